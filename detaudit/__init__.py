@@ -1,0 +1,1 @@
+"""Audit an object detector and its labels."""

@@ -1,0 +1,1 @@
+"""Columnar box tables, coordinate conventions and overlap geometry."""

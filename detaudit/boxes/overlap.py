@@ -1,0 +1,200 @@
+"""Intersection over union: of given pairs, and the sparse list of all pairs that overlap."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from detaudit.boxes.arrays import Floats, Ints, Mask
+from detaudit.boxes.grouping import as_keys, group_by, stable_order
+from detaudit.boxes.kernel import kernel
+from detaudit.boxes.tables import ANY_CLASS, BoxTable
+from detaudit.exceptions import InputError
+
+MOST_PAIRS = 100_000_000
+_SWEEP_FROM = 24  # in an image with fewer boxes, searching costs more than trying them all
+
+
+@dataclass(frozen=True, eq=False)
+class Overlaps:
+    """Row `rows[i]` of one table overlaps rows `other[start[i]:start[i + 1]]` of another.
+
+    Only rows that overlap something are listed. A row's partners go from the highest IoU down.
+    """
+
+    rows: Ints
+    start: Ints
+    other: Ints
+    iou: Floats
+
+    @cached_property
+    def row(self) -> Ints:
+        """The first table's row for each pair, parallel to `other` and `iou`."""
+        return np.repeat(self.rows, np.diff(self.start))
+
+
+def iou(first: Floats, second: Floats) -> Floats:
+    """The IoU of boxes taken pair by pair. Leading dimensions broadcast."""
+    first, second = np.broadcast_arrays(np.asarray(first, float), np.asarray(second, float))
+    result = np.empty(first.shape[:-1])
+    _pairwise(first.reshape(-1, 4).copy(), second.reshape(-1, 4).copy(), result.reshape(-1))
+    return result
+
+
+def find_overlaps(
+    first: BoxTable,
+    second: BoxTable,
+    *,
+    rows: Ints | None = None,
+    other_rows: Ints | None = None,
+    same_class: bool = False,
+    at_least: float = 0.0,
+    is_region: Mask | None = None,
+    extra_pixel: bool = False,
+    later_first: bool = False,
+) -> Overlaps:
+    """List the overlapping boxes of two tables, image by image.
+
+    `rows` and `other_rows` limit each side; the result keeps the order of `rows`. A table may be
+    paired with itself, and no box then pairs with itself. Against a box that `is_region`, the
+    overlap is the share of the first box inside it. `extra_pixel` counts both end pixels, as
+    Pascal VOC does. Among equal overlaps the earlier row comes first, unless `later_first`.
+    """
+    rows = np.arange(len(first)) if rows is None else rows
+    other_rows = np.arange(len(second)) if other_rows is None else other_rows
+    padding = float(extra_pixel)
+    images = 1 + max(first.image.max(initial=0), second.image.max(initial=0))
+    boxes = second.box.take(other_rows, axis=0)
+    usable = np.isfinite(boxes.sum(axis=1))
+    by_left_edge = other_rows[usable][stable_order(boxes[usable, 0])]
+    ordered, image_start = group_by(second.image, images, by_left_edge)
+    boxes = second.box.take(ordered, axis=0)
+    boxes[:, 2:] += padding
+    candidates = (
+        image_start,
+        ordered,
+        as_keys(second.class_)[ordered] if same_class else np.full(len(boxes), ANY_CLASS, np.int32),
+        boxes,
+        np.zeros(len(boxes), bool) if is_region is None else is_region[ordered],
+        _rightmost_so_far(boxes, image_start),
+    )
+    queries = as_keys(first.image), as_keys(first.class_), np.ascontiguousarray(first.box)
+    rules = float(at_least), padding, first is second, later_first
+
+    rows = as_keys(rows)
+    listed, start = np.empty(len(rows), np.int32), np.zeros(len(rows) + 1, np.int64)
+    room = 2 * len(rows) + len(boxes)
+    other, overlap = np.empty(room, np.int32), np.empty(room)
+    done = count = 0
+    while True:
+        done, count = _sweep(
+            rows, *queries, *candidates, *rules, done, count, listed, start, other, overlap
+        )
+        pairs = start[count]
+        if done == len(rows):
+            return Overlaps(listed[:count], start[: count + 1], other[:pairs], overlap[:pairs])
+        if pairs > MOST_PAIRS:
+            raise InputError(
+                f"More than {MOST_PAIRS:,} pairs of boxes overlap",
+                remedy="Save the predictions with a higher score floor, or after NMS.",
+            )
+        room = min(2 * room, MOST_PAIRS + 2 * len(boxes))
+        other, overlap = np.resize(other, room), np.resize(overlap, room)
+
+
+@kernel
+def _overlap(
+    x: float, y: float, w: float, h: float, boxes: Floats, row: int, is_region: bool
+) -> float:
+    """The operations are in pycocotools' order, so that the last bit agrees."""
+    height = min(y + h, boxes[row, 1] + boxes[row, 3]) - max(y, boxes[row, 1])
+    width = min(x + w, boxes[row, 0] + boxes[row, 2]) - max(x, boxes[row, 0])
+    if not min(width, height) > 0:
+        return 0.0
+    shared = width * height
+    overlap: float = shared / (
+        w * h if is_region else w * h + boxes[row, 2] * boxes[row, 3] - shared
+    )
+    return overlap if overlap > 0 else 0.0  # not a number, when a box is not finite
+
+
+@kernel
+def _pairwise(first: Floats, second: Floats, result: Floats) -> None:
+    for row in range(len(result)):
+        x, y, w, h = first[row, 0], first[row, 1], first[row, 2], first[row, 3]
+        result[row] = _overlap(x, y, w, h, second, row, False)
+
+
+@kernel
+def _rightmost_so_far(boxes: Floats, image_start: Ints) -> Floats:
+    reach = np.empty(len(boxes))
+    for image in range(len(image_start) - 1):
+        rightmost = -np.inf
+        for row in range(image_start[image], image_start[image + 1]):
+            rightmost = max(rightmost, boxes[row, 0] + boxes[row, 2])
+            reach[row] = rightmost
+    return reach
+
+
+@kernel
+def _sweep(
+    rows: Ints,
+    image: Ints,
+    class_: Ints,
+    box: Floats,
+    image_start: Ints,
+    candidate_row: Ints,
+    candidate_class: Ints,
+    candidate_box: Floats,
+    candidate_is_region: Mask,
+    reach: Floats,
+    at_least: float,
+    padding: float,
+    same_table: bool,
+    later_first: bool,
+    done: int,
+    count: int,
+    listed: Ints,
+    start: Ints,
+    other: Ints,
+    overlap: Floats,
+) -> tuple[int, int]:
+    """Carry on from `rows[done]`, stopping early when the output could overflow."""
+    pairs = start[count]
+    for position in range(done, len(rows)):
+        row = rows[position]
+        low, stop = image_start[image[row]], image_start[image[row] + 1]
+        if pairs + stop - low > len(other):
+            return position, count
+        x, y, w, h = box[row, 0], box[row, 1], box[row, 2] + padding, box[row, 3] + padding
+        span = stop - low
+        if span >= _SWEEP_FROM:
+            while span > 1:
+                half = span // 2
+                low += half * (reach[low + half - 1] <= x)
+                span -= half
+        for candidate in range(low, stop):
+            if candidate_box[candidate, 0] >= x + w:
+                break
+            if (candidate_class[candidate] != class_[row]) & (
+                candidate_class[candidate] != ANY_CLASS
+            ):
+                continue
+            value = _overlap(x, y, w, h, candidate_box, candidate, candidate_is_region[candidate])
+            partner = candidate_row[candidate]
+            if value == 0 or value < at_least or (same_table and partner == row):
+                continue
+            place = pairs
+            while place > start[count] and (
+                overlap[place - 1] < value
+                or (overlap[place - 1] == value and (other[place - 1] < partner) == later_first)
+            ):
+                other[place], overlap[place] = other[place - 1], overlap[place - 1]
+                place -= 1
+            other[place], overlap[place] = partner, value
+            pairs += 1
+        if pairs > start[count]:
+            listed[count] = row
+            count += 1
+            start[count] = pairs
+    return len(rows), count

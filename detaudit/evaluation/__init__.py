@@ -1,0 +1,1 @@
+"""NMS, matching and everything that is computed from a match."""

@@ -1,0 +1,1 @@
+"""The one place that reads pixels, picture sizes and EXIF."""
