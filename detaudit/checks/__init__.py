@@ -1,0 +1,1 @@
+"""Box sanity, convention diagnosis, duplicates and leaks, and suspect labels."""

@@ -1,0 +1,1 @@
+"""The demo project: simulated sky-surveillance footage, labels and detectors."""
