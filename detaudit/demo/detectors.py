@@ -9,6 +9,7 @@ from detaudit.boxes.arrays import Floats, Ints
 from detaudit.boxes.conventions import sizes
 from detaudit.boxes.dataset import Run
 from detaudit.boxes.tables import Predictions
+from detaudit.checks.suspects_rates import sigmoid
 from detaudit.demo.flights import BIRD, DRONE
 from detaudit.demo.footage import Footage, Sightings
 from detaudit.demo.mistakes import jitter
@@ -27,6 +28,8 @@ class Detector:
     input_size: int
     even_size: float
     """The size in pixels at which it gives an object of ordinary contrast an even chance."""
+    too_large: float
+    """The size in pixels above which objects outgrow its anchors."""
     surest: float
     """The evidence that a large, clear object gives."""
     edge_pixels: float
@@ -37,8 +40,26 @@ class Detector:
 
 
 DETECTORS = (
-    Detector("simulated-general", 640, 11.0, 3.0, 0.3, 0.018, gullibility=-2.6),
-    Detector("simulated-long-range", 1280, 4.6, 2.3, 0.3, 0.065, gullibility=-2.3),
+    Detector(
+        "simulated-general",
+        input_size=640,
+        even_size=9.8,
+        too_large=300,
+        surest=3.0,
+        edge_pixels=0.3,
+        edge_share=0.022,
+        gullibility=-2.8,
+    ),
+    Detector(
+        "simulated-long-range",
+        input_size=1280,
+        even_size=3.9,
+        too_large=36,
+        surest=2.4,
+        edge_pixels=0.25,
+        edge_share=0.05,
+        gullibility=-2.1,
+    ),
 )
 
 
@@ -63,16 +84,17 @@ def _on_objects(detector: Detector, objects: Sightings, rng: Generator) -> Predi
     size = sizes(objects.box)
     plainness = (
         3.0 * np.log2(size / detector.even_size)
-        + 1.2 * np.log2(objects.contrast.clip(4, 110) / 70)
+        + 1.7 * np.log2(objects.contrast.clip(4, 110) / 70)
         - 2.5 * objects.hidden
     )
     evidence = detector.surest - np.logaddexp(0, detector.surest - plainness)
+    evidence -= 1.7 * np.log2(size / detector.too_large).clip(0)
     evidence += _luck(objects.track, 0.35, 0.5, rng)
     # Shape takes more pixels to see than presence does.
     telling = 1.9 * np.log2(size / detector.even_size).clip(0, 2) + 2.4
-    own_share = _sigmoid(telling + _luck(objects.track, 1.1, 1.0, rng))
+    own_share = sigmoid(telling + _luck(objects.track, 1.1, 1.0, rng))
     box = jitter(objects.box, detector.edge_pixels, detector.edge_share, rng)
-    score = _sigmoid(evidence)
+    score = sigmoid(evidence)
     return Predictions.of(
         image=np.tile(objects.image, 2),
         class_=np.concatenate([objects.class_, _MISTAKEN_FOR[objects.class_]]),
@@ -83,7 +105,7 @@ def _on_objects(detector: Detector, objects: Sightings, rng: Generator) -> Predi
 
 def _on_lures(detector: Detector, lures: Sightings, rng: Generator) -> Predictions:
     evidence = detector.gullibility + 0.5 * np.log2(lures.contrast.clip(2, 60) / 30)
-    score = _sigmoid(evidence + _luck(lures.track, 1.0, 0.55, rng))
+    score = sigmoid(evidence + _luck(lures.track, 1.0, 0.55, rng))
     box = jitter(lures.box, 0.3, 0.04, rng)
     return Predictions.of(image=lures.image, class_=lures.class_, box=box, score=score)
 
@@ -96,7 +118,7 @@ def _clutter(frames: int, rng: Generator) -> Predictions:
         image=rng.integers(frames, size=count),
         class_=rng.choice([DRONE, BIRD], count),
         box=np.column_stack([corner, rng.uniform((7, 4), (18, 10), (count, 2))]),
-        score=_sigmoid(rng.normal(-4.2, 1.0, count)),
+        score=sigmoid(rng.normal(-4.2, 1.0, count)),
     )
 
 
@@ -110,9 +132,5 @@ def _runners_up(best: Predictions, rng: Generator) -> Predictions:
 
 def _luck(track: Ints, lasting: float, passing: float, rng: Generator) -> Floats:
     """Noise of which one part stays with a track and the other changes with every frame."""
-    per_track = rng.normal(0, lasting, track.max(initial=0) + 1)
+    per_track: Floats = rng.normal(0, lasting, track.max(initial=0) + 1)
     return per_track[track] + rng.normal(0, passing, len(track))
-
-
-def _sigmoid(evidence: Floats) -> Floats:
-    return 1 / (1 + np.exp(-evidence))

@@ -19,6 +19,7 @@ _MODELS: tuple[Callable[[float, float], list[models.Part]], ...] = (
     models.plane,
 )
 _PAINTS = (52, 66, 84, 236), (40, 54, 76), (232, 244)
+_TREETOPS = 575.0
 _SPEEDS = 0.5, 1.0, 0.14  # in a model's own units per frame
 
 
@@ -40,6 +41,10 @@ class Flight:
     def kilometres(self) -> float:
         """How much air dims it. Small means far, but never so far as to vanish."""
         return float((3.2 if self.class_ == PLANE else 2.1) / np.sqrt(self.span))
+
+    @property
+    def above_the_clouds(self) -> bool:
+        return self.class_ == PLANE and self.span < 40
 
     def sprite(self, frame: int) -> Sprite:
         speed = min(_SPEEDS[self.class_] * self.span, 12)
@@ -73,14 +78,17 @@ def opening_flights(rng: Generator) -> list[Flight]:
 
 def random_flights(rng: Generator) -> list[Flight]:
     """Always a distant drone or two: they are what such a camera is there for."""
-    flights = [_flight(PLANE, 8, 130, rng)] if rng.random() < 0.55 else []
-    flights += [_flight(DRONE, 7, 16, rng) for _ in range(rng.integers(1, 4))]
+    flights = [_flight(PLANE, 8, 85, rng)] if rng.random() < 0.55 else []
+    flights += [_flight(DRONE, 5.4, 15, rng) for _ in range(rng.integers(1, 4))]
+    if rng.random() < 0.5:
+        skimming = _flight(DRONE, 12, 40, rng)
+        flights.append(replace(skimming, start=np.array([skimming.start[0], _TREETOPS]), climb=0))
     if rng.random() < 0.4:
-        flights += _flock(_flight(BIRD, 9, 28, rng), rng)
+        flights += _flock(_flight(BIRD, 9, 30, rng), rng)
     if rng.random() < 0.5:
         flights.append(_flight(BIRD, 14, 70, rng))
     if rng.random() < 0.8:
-        flights.append(_flight(DRONE, 18, 190, rng))
+        flights.append(_flight(DRONE, 18, 185, rng))
     return flights
 
 
@@ -102,8 +110,10 @@ def _flight(class_: int, least: float, most: float, rng: Generator) -> Flight:
 
 
 def _flock(leader: Flight, rng: Generator) -> list[Flight]:
-    """Loosely spread birds, and a pair so close that NMS cannot always keep both."""
-    offsets = rng.normal(0, (3.2, 1.3), (rng.integers(4, 8), 2))
+    """A ragged V of birds, and a pair so close that NMS cannot always keep both."""
+    place = np.array([-1, 1, -2, 2, -3, 3, -4])[: rng.integers(4, 8)]
+    offsets = np.column_stack([1.9 * place, 0.7 * np.abs(place)])
+    offsets += rng.normal(0, (0.45, 0.9), offsets.shape)
     flock = [
         replace(
             leader,

@@ -11,8 +11,8 @@ from numpy.random import Generator
 from detaudit.boxes.arrays import Floats, Ints, Pixels
 from detaudit.boxes.dataset import Images
 from detaudit.boxes.tables import BoxTable
-from detaudit.demo.flights import PLANE, Flight, opening_flights, random_flights
-from detaudit.demo.land import Panorama, draw_panorama, paint_land
+from detaudit.demo.flights import BIRD, DRONE, Flight, opening_flights, random_flights
+from detaudit.demo.land import Panorama, View, draw_panorama, paint_land
 from detaudit.demo.sky import cloud_texture, paint_sky
 from detaudit.demo.sprites import Sprite
 from detaudit.demo.weather import DAY, DUSK, FOG, HEIGHT, WIDTH, Plane, Weather
@@ -27,6 +27,7 @@ _EMPTY_EVERY = 4
 _OUT_OF_SIGHT = 0.8  # an object hidden more than this is not one that anybody could label
 _CLOUD_LURES = 4
 _GRAIN_SLACK = 64
+_GRAIN_UNIT = 24  # the stored noise's deviation
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,8 @@ class _Stage(NamedTuple):
     folder: Path
     panorama: Panorama
     clouds: Plane
-    grain: Plane
+    grain: Pixels
+    """Noise about 128, a little larger than a frame, so that each frame can take another part."""
 
 
 _Row = tuple[float, ...]
@@ -78,7 +80,8 @@ def film(folder: Path, frames: int, rng: Generator, progress: Progress) -> Foota
     """Write `frames` JPEG files into the folder."""
     progress("Painting the landscape", None)
     folder.mkdir(parents=True, exist_ok=True)
-    grain = rng.standard_normal((HEIGHT + _GRAIN_SLACK, WIDTH + _GRAIN_SLACK), dtype=np.float32)
+    noise = rng.standard_normal((HEIGHT + _GRAIN_SLACK, WIDTH + _GRAIN_SLACK, 1), np.float32)
+    grain = (128.5 + _GRAIN_UNIT * noise).clip(0, 255).astype(np.uint8).repeat(3, axis=2)
     stage = _Stage(folder, draw_panorama(rng), cloud_texture(rng), grain)
     clips = _plan(frames, rng)
     pool = ThreadPoolExecutor(2)
@@ -107,31 +110,35 @@ def _film_clip(clip: _Clip, stage: _Stage) -> tuple[list[_Row], list[_Row]]:
     sky = paint_sky(clip.weather, stage.clouds, clip.rng)
     view = paint_land(sky.pixels, stage.panorama, clip.weather, clip.rng)
     cloud_or_tree = np.maximum(view.cover, 0.7 * sky.cloud)
-    grain = cv2.cvtColor(
-        cv2.convertScaleAbs(stage.grain, alpha=clip.weather.grain, beta=16), cv2.COLOR_GRAY2RGB
-    )
-    lures = np.vstack([view.fittings, _wisps(sky.cloud, clip.rng)])
-    contrasts = [view.pixels[_window(box)].std(axis=(0, 1)).mean() * 2 for box in lures]
-
-    object_rows: list[_Row] = []
-    lure_rows: list[_Row] = []
+    lures = _lures(view, sky.cloud, clip.rng)
+    objects: list[_Row] = []
     for frame, image in enumerate(clip.images):
         pixels = view.pixels.copy()
         for number, flight in enumerate(clip.flights):
             sprite = flight.sprite(frame)
-            cover = cloud_or_tree if flight.class_ == PLANE and flight.span < 40 else view.cover
+            cover = cloud_or_tree if flight.above_the_clouds else view.cover
             if seen := _place(sprite, pixels, cover, clip.weather.tint(flight.kilometres)):
-                object_rows.append((image, flight.class_, *sprite.box, number, *seen))
-        for number, (box, contrast) in enumerate(zip(lures, contrasts, strict=True)):
-            lure_rows.append((image, number >= len(view.fittings) + 2, *box, number, contrast, 0))
-        down, right = clip.rng.integers(_GRAIN_SLACK, size=2)
-        noisy = cv2.addWeighted(
-            pixels, 1, grain[down : down + HEIGHT, right : right + WIDTH], 1, -16
-        )
+                objects.append((image, flight.class_, *sprite.box, number, *seen))
         (stage.folder / clip.file_name(frame)).write_bytes(
-            encode(np.asarray(noisy, np.uint8), quality=86)
+            _record(pixels, clip, frame, stage.grain)
         )
-    return object_rows, lure_rows
+    return objects, [(image, *lure) for image in clip.images for lure in lures]
+
+
+def _record(pixels: Pixels, clip: _Clip, frame: int, grain: Pixels) -> bytes:
+    """What the camera adds: sensor noise, its caption, and JPEG."""
+    down, right = clip.rng.integers(_GRAIN_SLACK, size=2)
+    noise, gain = (
+        grain[down : down + HEIGHT, right : right + WIDTH],
+        clip.weather.grain / _GRAIN_UNIT,
+    )
+    cv2.addWeighted(pixels, 1, noise, gain, -128 * gain, dst=pixels)
+    caption = f"SIMULATED   {clip.name}   frame {frame + 1}"
+    pixels[-22:, :230] //= 3
+    cv2.putText(
+        pixels, caption, (8, HEIGHT - 7), cv2.FONT_HERSHEY_SIMPLEX, 0.42, (230,) * 3, 1, cv2.LINE_AA
+    )
+    return encode(pixels, quality=86)
 
 
 def _place(
@@ -152,6 +159,18 @@ def _place(
     return float(np.abs(change).sum() / (3 * opacity.sum())), hidden
 
 
+def _lures(view: View, cloud: Plane, rng: Generator) -> list[_Row]:
+    """Rows without their image. Fittings resemble drones; wisps, drones or birds."""
+    boxes = np.vstack([view.fittings, _wisps(cloud, rng)])
+    classes = [DRONE] * len(view.fittings) + rng.choice([DRONE, BIRD], _CLOUD_LURES).tolist()
+    rows: list[_Row] = []
+    for number, (class_, box) in enumerate(zip(classes, boxes, strict=True)):
+        x, y, w, h = box.astype(int)
+        contrast = 2 * view.pixels[y : y + h, x : x + w].std(axis=(0, 1)).mean()
+        rows.append((class_, *box, number, contrast, 0))
+    return rows
+
+
 def _wisps(cloud: Plane, rng: Generator) -> Floats:
     """Boxes on the sharpest of some randomly tried cloud edges."""
     tried = rng.integers((40, 40), (WIDTH - 60, HEIGHT - 260), (80, 2))
@@ -160,11 +179,6 @@ def _wisps(cloud: Plane, rng: Generator) -> Floats:
     widths = rng.uniform(10, 34, _CLOUD_LURES)
     corners = tried[np.argsort(-sharpness)[:_CLOUD_LURES]]
     return np.column_stack([corners, widths, widths * rng.uniform(0.45, 0.7, _CLOUD_LURES)])
-
-
-def _window(box: Floats) -> tuple[slice, slice]:
-    x, y, w, h = box.astype(int)
-    return slice(y, y + h), slice(x, x + w)
 
 
 def _sightings(clips: tuple[list[_Row], ...]) -> Sightings:

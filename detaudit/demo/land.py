@@ -1,14 +1,13 @@
 """The skyline around the camera: hills, woods, roofs and masts, as one wide panorama."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from detaudit.boxes.arrays import Floats, Pixels
+from detaudit.boxes.arrays import Floats, Ints, Pixels
 from detaudit.demo.weather import HEIGHT, WIDTH, Colour, Plane, Weather
 from detaudit.images.opencv import cv2
 
@@ -91,7 +90,7 @@ def _trimmed(canvas: Pixels, kilometres: float) -> Layer:
     return Layer(top, np.asarray(cv2.GaussianBlur(canvas[top:], (3, 3), 0.6), np.uint8), kilometres)
 
 
-def _fixed_point(points: ArrayLike) -> list[np.ndarray]:
+def _fixed_point(points: ArrayLike) -> list[Ints]:
     return [np.round(np.multiply(points, 1 << _SUBPIXEL_BITS)).astype(np.int32)]
 
 
@@ -164,10 +163,10 @@ def _mast(canvas: Pixels, x: float, foot: float, rng: Generator) -> list[float]:
         zigzag = side * half * (-1) ** np.arange(len(levels))
         _stroke(canvas, np.column_stack([x + zigzag, levels]), (112, 118, 126))
         _block(canvas, x + side * 9 - 1, top + 2, 2, 13, (176, 180, 186))
-    for upper, lower in pairwise((top + 5, top + 12, top + 12)):
-        _stroke(canvas, [(x - 9, upper), (x + 9, upper), (x, lower)], _STEEL)
+    for bracket in (top + 5, top + 12):
+        _stroke(canvas, [(x - 9, bracket), (x + 9, bracket)], _STEEL)
     _stroke(canvas, [(x, top), (x, top - 16)], _STEEL)
-    cv2.circle(canvas, (int(x + 7), int(top + 44)), 5, (196, 198, 202, 255), -1, cv2.LINE_AA)
+    cv2.circle(canvas, (int(x + 7), int(top + 44)), 5, (150, 154, 160, 255), -1, cv2.LINE_AA)
     return [x - 11, top, 22, 16]
 
 

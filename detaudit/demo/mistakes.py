@@ -64,7 +64,7 @@ def plant_faults(
 
 
 def plant_slips(labels: Labels, frames: Floats, rng: Generator) -> tuple[Labels, Faults]:
-    """Add the slips that need no detector to find: a duplicate, a box out of frame, an empty box."""
+    """Add slips that show without a detector: a duplicate, a box out of frame, an empty box."""
     rows = rng.choice(len(labels), 3)
     box = labels.box[rows]
     box[1, 0] = frames[labels.image[rows[1]], 0] - box[1, 2] / 3

@@ -33,7 +33,7 @@ _DARK = 34
 
 
 def _blob(centre: ArrayLike, radii: ArrayLike) -> Floats:
-    return _SPHERE * np.asarray(radii) + np.asarray(centre)
+    return _SPHERE * np.asarray(radii, np.float64) + np.asarray(centre, np.float64)
 
 
 def _rod(start: ArrayLike, end: ArrayLike, radius: float, end_radius: float = 0) -> Floats:
@@ -52,8 +52,8 @@ def _quadcopter(paint: float) -> list[Part]:
         Part(_rod((0.08, 0, -0.21), (0.16, 0, -0.22), 0.05), _DARK),
     ]
     for side in (-1, 1):
-        skid = [(end * 0.22, side * 0.22, -0.33) for end in (-1.2, 1.2)]
-        parts.append(Part(_rod(*skid, 0.013), paint * 0.7))
+        skid = _rod((-0.264, side * 0.22, -0.33), (0.264, side * 0.22, -0.33), 0.013)
+        parts.append(Part(skid, paint * 0.7))
         for end in (-1, 1):
             x, y = end * 0.44, side * 0.44
             parts += [

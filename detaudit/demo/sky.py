@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from detaudit.boxes.arrays import Pixels
+from detaudit.boxes.arrays import Floats, Pixels
 from detaudit.demo.weather import HEIGHT, WIDTH, Plane, Weather
 from detaudit.images.opencv import cv2
 
@@ -41,13 +41,14 @@ def paint_sky(weather: Weather, texture: Plane, rng: Generator) -> Sky:
     up = np.clip(1 - np.arange(height, dtype=np.float32)[:, None] / (height * _HORIZON), 0, 1)
     sun = float(rng.uniform(-1.1, 1.1))
 
-    gradient = [np.interp(1 - up, (0, 0.64, 1), stops) for stops in np.transpose(weather.sky)]
-    gradient = cv2.GaussianBlur(np.dstack(gradient).astype(np.float32), (1, 91), 0)
+    channels = [np.interp(1 - up, (0, 0.64, 1), stops) for stops in np.transpose(weather.sky)]
+    gradient = cv2.GaussianBlur(np.dstack(channels).astype(np.float32), (1, 91), 0)
     glow = np.exp(-((across - sun) ** 2)) * np.exp(-3 * (up - (weather.sun_height > 0)) ** 2)
     clear = cv2.merge([gradient[..., c] + glow * weather.glow[c] for c in range(3)])
 
     thickness = _cloud_deck(texture, across, up, rng)
-    opacity = (1 - np.exp(-3.2 * thickness**1.5)) * np.clip(up * 3.4 - 0.1, 0, 1)
+    above_the_haze = np.clip(up * 3.4 - 0.1, 0, 1)
+    opacity = (1 - np.exp(-weather.cloud_density * thickness * np.sqrt(thickness))) * above_the_haze
     shade = _shade(thickness, sun, weather.sun_height)
     tones = zip(weather.cloud_lit, weather.cloud_shaded, strict=True)
     clouds = cv2.merge([lit + (shaded - lit) * shade for lit, shaded in tones])
@@ -67,7 +68,7 @@ def _cloud_deck(texture: Plane, across: Plane, up: Plane, rng: Generator) -> Pla
     y = np.repeat(distance * zoom * 1.75 + north, across.size, axis=1)
     deck = cv2.remap(texture, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
     cloud_base = float(np.quantile(deck[::8, ::8], rng.uniform(0.42, 0.74)))
-    return np.maximum(deck - cloud_base, 0, dtype=np.float32)
+    return np.asarray(np.maximum(deck - cloud_base, 0), np.float32)
 
 
 def _shade(thickness: Plane, sun: float, sun_height: int) -> Plane:
@@ -76,8 +77,9 @@ def _shade(thickness: Plane, sun: float, sun_height: int) -> Plane:
     for reach, weight in ((2, 0.9), (6, 0.55), (15, 0.55)):
         towards_sun = np.roll(thickness, (reach * sun_height, round(-sun * reach / 2)), (0, 1))
         in_the_way += weight * cv2.blur(towards_sun, (2 * reach - 1, 2 * reach - 1))
-    return 1 - np.exp(-np.logaddexp(0, 4 * (in_the_way - 1.15 * thickness)) / 4)
+    depth = np.log1p(np.exp(4 * (in_the_way - 1.15 * thickness))) / 4  # softly clipped at 0
+    return np.asarray(1 - np.exp(-depth), np.float32)
 
 
-def _standardised(values: Plane) -> Plane:
+def _standardised(values: Plane | Floats) -> Plane:
     return np.asarray((values - values.mean()) / values.std(), np.float32)

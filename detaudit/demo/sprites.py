@@ -50,7 +50,8 @@ def draw_sprite(parts: list[Part], pose: Floats, centre: Floats, span: float) ->
         _draw_part(canvas, part, outline, shaded=span > 16)
     pixels = cv2.resize(canvas, (width, height), interpolation=cv2.INTER_AREA)
     pixels = cv2.GaussianBlur(pixels, (3, 3), 0.5)
-    return Sprite(np.asarray(pixels, np.uint8), *corner.tolist(), np.array([*low, *(high - low)]))
+    left, top = corner.tolist()
+    return Sprite(np.asarray(pixels, np.uint8), left, top, np.array([*low, *(high - low)]))
 
 
 def _draw_part(canvas: Pixels, part: Part, outline: Ints, *, shaded: bool) -> None:

@@ -23,10 +23,13 @@ class Weather:
     """Added to the sky on the sun's side."""
     cloud_lit: Colour
     cloud_shaded: Colour
+    cloud_density: float
+    """How quickly a cloud turns opaque from its edge."""
     sun_height: int
     """1 lights the clouds from above, -1 from below."""
     light: Colour
     """The share of each channel that reaches objects and land."""
+    saturation: float
     haze: Colour
     murk: float
     """Optical depth per kilometre."""
@@ -37,7 +40,8 @@ class Weather:
         """The (3, 4) matrix that lights and hazes premultiplied RGBA seen at this distance."""
         clarity = np.exp(-self.murk * kilometres)
         airlight = np.multiply(self.haze, (1 - clarity) / 255)
-        return np.column_stack([np.diag(self.light) * clarity, airlight])
+        fading = self.saturation * np.eye(3) + (1 - self.saturation) / 3
+        return np.column_stack([np.diag(self.light) @ fading * clarity, airlight])
 
 
 DAY = Weather(
@@ -46,8 +50,10 @@ DAY = Weather(
     glow=(34, 28, 14),
     cloud_lit=(254, 252, 248),
     cloud_shaded=(150, 165, 190),
+    cloud_density=3.2,
     sun_height=1,
     light=(1.0, 1.0, 1.0),
+    saturation=0.85,
     haze=(168, 190, 214),
     murk=0.2,
     grain=2.0,
@@ -58,21 +64,25 @@ DUSK = Weather(
     glow=(52, 44, 10),
     cloud_lit=(252, 178, 132),
     cloud_shaded=(84, 78, 108),
+    cloud_density=2.0,
     sun_height=-1,
     light=(0.36, 0.28, 0.3),
+    saturation=0.7,
     haze=(132, 104, 118),
     murk=0.2,
     grain=3.4,
 )
 FOG = Weather(
     "fog",
-    sky=((168, 176, 186), (190, 195, 200), (198, 201, 203)),
+    sky=((150, 161, 176), (184, 190, 197), (198, 201, 203)),
     glow=(20, 19, 15),
     cloud_lit=(208, 211, 214),
     cloud_shaded=(172, 178, 187),
+    cloud_density=0.4,
     sun_height=1,
     light=(0.66, 0.68, 0.72),
+    saturation=0.45,
     haze=(192, 197, 201),
-    murk=1.3,
+    murk=1.7,
     grain=2.2,
 )
