@@ -134,13 +134,18 @@ class LabelSet:
     federation: Federation | None = None
     source: Mapping[str, Any] = field(default_factory=dict)
     """JSON-ready provenance: `path`, `format`, `convention`, `annotator`, `notes` and the like."""
+    issued_ids: int = 0
+    """Ids below this have been used, even if their labels are gone."""
+
+    @property
+    def next_id(self) -> int:
+        return max(self.issued_ids, int(self.labels.id[-1]) + 1 if len(self.labels) else 0)
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
     name: str
     predictions: Predictions
-    """With class merges applied."""
     scored: bool = True
     source: Mapping[str, Any] = field(default_factory=dict)
     """JSON-ready provenance: `path`, `format`, `convention`, `sha256`, `notes` and the like."""

@@ -19,7 +19,7 @@ class Groups(NamedTuple):
 
 
 def group_by(key: Ints, groups: int, rows: Ints | None = None) -> Groups:
-    """Group the rows (by default all) by `key[row]`, from 0 to `groups` - 1, keeping their order."""
+    """Group the rows (by default all) by `key[row]`, which is below `groups`, in their order."""
     rows = np.arange(len(key), dtype=np.int32) if rows is None else as_keys(rows)
     grouped = Groups(np.empty(len(rows), np.int32), np.zeros(groups + 1, np.int64))
     _counting_sort(as_keys(key)[rows], rows, *grouped)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -60,36 +61,21 @@ def find_overlaps(
     overlap is the share of the first box inside it. `extra_pixel` counts both end pixels, as
     Pascal VOC does. Among equal overlaps the earlier row comes first, unless `later_first`.
     """
-    rows = np.arange(len(first)) if rows is None else rows
-    other_rows = np.arange(len(second)) if other_rows is None else other_rows
-    padding = float(extra_pixel)
+    rows = as_keys(np.arange(len(first)) if rows is None else rows)
     images = 1 + max(first.image.max(initial=0), second.image.max(initial=0))
-    boxes = second.box.take(other_rows, axis=0)
-    usable = np.isfinite(boxes.sum(axis=1))
-    by_left_edge = other_rows[usable][stable_order(boxes[usable, 0])]
-    ordered, image_start = group_by(second.image, images, by_left_edge)
-    boxes = second.box.take(ordered, axis=0)
-    boxes[:, 2:] += padding
-    candidates = (
-        image_start,
-        ordered,
-        as_keys(second.class_)[ordered] if same_class else np.full(len(boxes), ANY_CLASS, np.int32),
-        boxes,
-        np.zeros(len(boxes), bool) if is_region is None else is_region[ordered],
-        _rightmost_so_far(boxes, image_start),
+    padding = float(extra_pixel)
+    queries = _Queries(
+        rows, as_keys(first.image), as_keys(first.class_), np.ascontiguousarray(first.box)
     )
-    queries = as_keys(first.image), as_keys(first.class_), np.ascontiguousarray(first.box)
-    rules = float(at_least), padding, first is second, later_first
+    candidates = _index(second, other_rows, images, same_class, is_region, padding)
+    rules = _Rules(float(at_least), padding, first is second, later_first)
 
-    rows = as_keys(rows)
     listed, start = np.empty(len(rows), np.int32), np.zeros(len(rows) + 1, np.int64)
-    room = 2 * len(rows) + len(boxes)
+    room = 2 * len(rows) + len(second)
     other, overlap = np.empty(room, np.int32), np.empty(room)
     done = count = 0
     while True:
-        done, count = _sweep(
-            rows, *queries, *candidates, *rules, done, count, listed, start, other, overlap
-        )
+        done, count = _sweep(queries, candidates, rules, done, count, listed, start, other, overlap)
         pairs = start[count]
         if done == len(rows):
             return Overlaps(listed[:count], start[: count + 1], other[:pairs], overlap[:pairs])
@@ -98,8 +84,59 @@ def find_overlaps(
                 f"More than {MOST_PAIRS:,} pairs of boxes overlap",
                 remedy="Save the predictions with a higher score floor, or after NMS.",
             )
-        room = min(2 * room, MOST_PAIRS + 2 * len(boxes))
+        room = min(2 * room, MOST_PAIRS + 2 * len(second))
         other, overlap = np.resize(other, room), np.resize(overlap, room)
+
+
+class _Queries(NamedTuple):
+    rows: Ints
+    image: Ints
+    class_: Ints
+    box: Floats
+
+
+class _Candidates(NamedTuple):
+    """Each image's boxes from left to right."""
+
+    image_start: Ints
+    row: Ints
+    class_: Ints
+    box: Floats
+    is_region: Mask
+    reach: Floats
+    """The rightmost edge so far in the image: it only rises, so it can be searched."""
+
+
+class _Rules(NamedTuple):
+    at_least: float
+    padding: float
+    same_table: bool
+    later_first: bool
+
+
+def _index(
+    table: BoxTable,
+    rows: Ints | None,
+    images: int,
+    same_class: bool,
+    is_region: Mask | None,
+    padding: float,
+) -> _Candidates:
+    rows = np.arange(len(table)) if rows is None else rows
+    x, y, w, h = table.box.take(rows, axis=0).T
+    usable = np.isfinite(x + y + w + h)
+    rows, image_start = group_by(table.image, images, rows[usable][stable_order(x[usable])])
+    box = table.box.take(rows, axis=0)
+    if padding:
+        box[:, 2:] += padding
+    return _Candidates(
+        image_start,
+        rows,
+        as_keys(table.class_.take(rows) if same_class else np.full(len(rows), ANY_CLASS)),
+        box,
+        np.zeros(len(rows), bool) if is_region is None else is_region.take(rows),
+        _rightmost_so_far(box, image_start),
+    )
 
 
 @kernel
@@ -138,20 +175,9 @@ def _rightmost_so_far(boxes: Floats, image_start: Ints) -> Floats:
 
 @kernel
 def _sweep(
-    rows: Ints,
-    image: Ints,
-    class_: Ints,
-    box: Floats,
-    image_start: Ints,
-    candidate_row: Ints,
-    candidate_class: Ints,
-    candidate_box: Floats,
-    candidate_is_region: Mask,
-    reach: Floats,
-    at_least: float,
-    padding: float,
-    same_table: bool,
-    later_first: bool,
+    queries: _Queries,
+    candidates: _Candidates,
+    rules: _Rules,
     done: int,
     count: int,
     listed: Ints,
@@ -160,6 +186,9 @@ def _sweep(
     overlap: Floats,
 ) -> tuple[int, int]:
     """Carry on from `rows[done]`, stopping early when the output could overflow."""
+    rows, image, class_, box = queries
+    image_start, candidate_row, candidate_class, candidate_box, is_region, reach = candidates
+    at_least, padding, same_table, later_first = rules
     pairs = start[count]
     for position in range(done, len(rows)):
         row = rows[position]
@@ -180,7 +209,7 @@ def _sweep(
                 candidate_class[candidate] != ANY_CLASS
             ):
                 continue
-            value = _overlap(x, y, w, h, candidate_box, candidate, candidate_is_region[candidate])
+            value = _overlap(x, y, w, h, candidate_box, candidate, is_region[candidate])
             partner = candidate_row[candidate]
             if value == 0 or value < at_least or (same_table and partner == row):
                 continue

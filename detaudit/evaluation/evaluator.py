@@ -41,8 +41,9 @@ class Evaluator:
     def selection(self, settings: Settings) -> Selection:
         def compute() -> Selection:
             nms = settings.nms
-            survivors = self.suppression.apply(nms) if nms else (self.suppression.ranking, None)
-            return select(*survivors, self.label_set, settings.rules)
+            suppression = self.suppression
+            ranking, suppressor = suppression.apply(nms) if nms else (suppression.ranking, None)
+            return select(ranking, suppressor, self.label_set, settings.rules)
 
         return self._selections.get((settings.rules, settings.nms), compute)
 

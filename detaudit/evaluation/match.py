@@ -8,7 +8,7 @@ import numpy as np
 from detaudit.boxes.arrays import Floats, Ints
 from detaudit.evaluation.curves import Curves, trace
 from detaudit.evaluation.label_changes import LabelChanges
-from detaudit.evaluation.matcher import Assignment, Matcher
+from detaudit.evaluation.matcher import HIGHEST_THRESHOLD, Assignment, Matcher
 from detaudit.evaluation.outcomes import IGNORED, Outcomes
 from detaudit.evaluation.selection import Selection
 from detaudit.evaluation.sweep import Sweep, sweep
@@ -35,6 +35,11 @@ class Match:
             images=changes.images,
         )
         return Match(matcher, self.selection, self.iou, assignment)
+
+    @property
+    def threshold(self) -> float:
+        """The overlap that a pair must reach."""
+        return min(self.iou, HIGHEST_THRESHOLD)
 
     @property
     def partner(self) -> Ints:

@@ -23,6 +23,7 @@ from detaudit.evaluation.selection import Selection, within
 from detaudit.evaluation.settings import LOWEST_MATCH_IOU
 
 Lanes = NDArray[np.unsignedinteger[Any]]
+HIGHEST_THRESHOLD = 1 - 1e-10  # identical boxes can miss 1 by rounding
 
 
 class Assignment(NamedTuple):
@@ -109,7 +110,7 @@ class Matcher:
             pairs.other,
             pairs.iou,
             selection.unmatched,
-            np.minimum(thresholds, 1 - 1e-10),  # identical boxes can miss 1 by rounding
+            np.minimum(thresholds, HIGHEST_THRESHOLD),
             np.uint64(sum(1 << group * steps for group in range(len(groups)))),
             lanes_of(groups, steps),
             self._reusable,

@@ -1,0 +1,1 @@
+"""The public Python API, which the window and the commands use too."""

@@ -1,0 +1,5 @@
+from detaudit.api.importing import ImportMethods
+
+
+class AgreementMethods(ImportMethods):
+    pass

@@ -1,0 +1,1 @@
+"""Typed, reversible edits to a project, independent of where it is stored."""

@@ -1,0 +1,1 @@
+"""The project file: schema, migrations and the stored edit log."""

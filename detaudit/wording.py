@@ -1,0 +1,30 @@
+"""Numbers as users read them. Rounding happens here and nowhere earlier."""
+
+import math
+from collections.abc import Sequence
+
+UNDEFINED = "n/a"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """`1 label`, `2,400 labels`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def figure(value: float | None, digits: int = 3) -> str:
+    return UNDEFINED if value is None or math.isnan(value) else f"{value:.{digits}f}"
+
+
+def percent(value: float | None, digits: int = 0) -> str:
+    return UNDEFINED if value is None or math.isnan(value) else f"{value:.{digits}%}"
+
+
+def interval(bounds: Sequence[float] | None, digits: int = 3) -> str:
+    return UNDEFINED if bounds is None else " to ".join(figure(end, digits) for end in bounds)
+
+
+def score_text(score: float) -> str:
+    """Three significant digits, since much happens near 0.0001 and some scales reach 127."""
+    if score == 0 or not math.isfinite(score):
+        return f"{score:g}"
+    return f"{score:.{max(0, 2 - math.floor(math.log10(abs(score))))}f}"
