@@ -43,7 +43,7 @@ DETECTORS = (
     Detector(
         "simulated-general",
         input_size=640,
-        even_size=9.8,
+        even_size=10.8,
         too_large=300,
         surest=3.0,
         edge_pixels=0.3,
