@@ -17,7 +17,6 @@ from detaudit.evaluation.suppression import Suppression
 from detaudit.progress import Progress, silent
 
 KINDS = "missing", "class", "location", "spurious"
-_LEAST_ODDS = 0.03
 _SAME_OBJECT = Nms(0.4, agnostic=True)
 
 
@@ -83,8 +82,7 @@ def find_suspects(
     )
     kind = np.repeat(np.array(KINDS, object), [len(leads.odds) for leads in found])
     leads = Leads.concatenate(found)
-    rows = np.flatnonzero(leads.odds >= _LEAST_ODDS)
-    rows = rows[np.argsort(-leads.odds[rows], kind="stable")]
+    rows = np.argsort(-leads.odds, kind="stable")
     rows = rows[_is_first(leads.label[rows])]
     suspects = _table(kind[rows], leads.at(rows), comparison, witnesses)
     return suspects[_distinct_fixes(suspects, dataset)]

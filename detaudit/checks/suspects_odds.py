@@ -25,7 +25,8 @@ _PRIOR = 0.02
 _LOCATION_PRIOR = 0.03
 _SUPPORT_SCALES = 0.01, 0.4  # "nothing at all sees it" and "nothing sees it clearly"
 _RAREST = 0.004  # no disagreement is taken to be rarer than this in correct labels
-_LEAST_CONFIDENCE = 0.03
+_LEAST_ODDS = 0.03
+_LEAST_CONFIDENCE, _WORTH_A_LOOK = 0.03, 0.1
 _NEAR_IOU, _SAME_IOU, _LOOSE_IOU = 0.15, 0.5, 0.55
 
 
@@ -45,6 +46,9 @@ class Leads(NamedTuple):
 
     def at(self, rows: Ints) -> "Leads":
         return Leads(self.label[rows], self.prediction[rows], self.odds[rows])
+
+    def likely(self) -> "Leads":
+        return self.at(np.flatnonzero(self.odds >= _LEAST_ODDS))
 
 
 class _Pairs(NamedTuple):
@@ -90,8 +94,10 @@ class Comparison:
         # Labels that lack many objects give themselves away: even the best scores often miss.
         prior = max(_PRIOR, (1 - predictions.score.max(initial=0)) / 2)
         odds = prior * (1 - usual) / (usual + _RAREST) * (1 - covered[rows] ** 2)
-        free &= ~self._explains_a_miss[rows]
-        return Leads(np.full(free.sum(), NONE), rows[free], odds[free])
+        # Labels that skip the harder objects make that look usual, so long shots are kept too.
+        long_shot = (predictions.score[rows] >= _WORTH_A_LOOK) & (covered[rows] < _SAME_IOU)
+        listed = free & ~self._explains_a_miss[rows] & ((odds >= _LEAST_ODDS) | long_shot)
+        return Leads(np.full(listed.sum(), NONE), rows[listed], odds[listed])
 
     def wrong_class(self) -> Leads:
         """Labels whose box is seen more confidently as another class."""
@@ -100,7 +106,7 @@ class Comparison:
         rival, own = pairs.confidence, self._own_confidence[pairs.label]
         doubt = np.sqrt((1 - own) / np.maximum(own, _PRIOR))
         odds = _PRIOR * rival / (1.06 - rival) * doubt * rival / (rival + own)
-        return Leads(pairs.label, pairs.prediction, odds)
+        return Leads(pairs.label, pairs.prediction, odds).likely()
 
     def badly_placed(self) -> Leads:
         """Labels that fit a confident prediction loosely, where others like them fit well."""
@@ -110,7 +116,7 @@ class Comparison:
         context = logit(pairs.confidence), *(column[pairs.label] for column in self._difficulty)
         usual = usual_rate(loose, context, self.labels.class_[pairs.label])
         odds = _LOCATION_PRIOR * loose * pairs.confidence**1.5 / (usual + _RAREST)
-        return Leads(pairs.label, pairs.prediction, odds)
+        return Leads(pairs.label, pairs.prediction, odds).likely()
 
     def spurious(self) -> Leads:
         """Labels that nothing supports, where others like them are found."""
@@ -124,7 +130,7 @@ class Comparison:
             usual = usual_rate(unseen, context, self.labels.class_)
             odds += _PRIOR / len(_SUPPORT_SCALES) * unseen / (usual + _RAREST)
         odds *= len(self.evidence.partner) > 0  # a run that sees nothing anywhere is no witness
-        return Leads(np.arange(count), np.full(count, NONE), odds)
+        return Leads(np.arange(count), np.full(count, NONE), odds).likely()
 
     @cached_property
     def _pairs(self) -> _Pairs:
