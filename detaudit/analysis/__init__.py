@@ -1,0 +1,1 @@
+"""Slices, uncertainty, operating points and comparisons, all read from one match."""
