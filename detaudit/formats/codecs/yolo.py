@@ -1,0 +1,125 @@
+"""YOLO: a text file per image, with a class index and fractions of the image's size."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from detaudit.boxes.arrays import Floats, Objects
+from detaudit.boxes.conventions import Convention
+from detaudit.boxes.tables import objects
+from detaudit.formats.batch import Batch, Head
+from detaudit.formats.codecs import box_lines
+from detaudit.formats.rows import Rows
+from detaudit.formats.shapes import outline_extra, shape_extra
+from detaudit.formats.table import Reading, Table, classes_from
+
+CONVENTION = Convention.CXCYWH_NORM
+_SLACK = 0.01  # Ultralytics accepts values this far outside 0..1
+_PERSON_POSE = 17 * 3
+
+
+class _Block(NamedTuple):
+    """What the rows of one width hold."""
+
+    numbers: Floats
+    score: Floats | None = None
+    track: Floats | None = None
+    shape: str | None = None
+
+
+def recognises(head: Head) -> bool:
+    rows = [row for row in head.numbers if len(row) >= 5 and row[0].is_integer()]
+    fractions = sum(all(abs(value) <= 2 for value in row[1:5]) for row in rows)
+    return 2 * fractions > len(head.numbers) / 2 and 2 * fractions >= len(rows)
+
+
+def read(batch: Batch) -> Table:
+    rows = Rows.read(batch.contents())
+    widths = rows.widths()
+    rows.require(widths >= 5, "a class and four numbers")
+    classes, class_ = classes_from(rows.whole_numbers(0, "class").tolist())
+    numbers, score, track = np.empty((len(rows), 4)), *np.full((2, len(rows)), np.nan)
+    extra, shapes = objects(None, len(rows)), set()
+    is_uniform = len(set(widths.tolist())) == 1
+    for width in np.unique(widths).tolist():
+        chosen = np.flatnonzero(widths == width)
+        values = (rows if is_uniform else rows[chosen]).numbers(range(1, width))
+        block = _block(values, batch, is_uniform)
+        numbers[chosen] = block.numbers
+        score[chosen] = np.nan if block.score is None else block.score
+        track[chosen] = np.nan if block.track is None else block.track
+        if block.shape:
+            shapes.add(block.shape)
+            extra[chosen] = None if batch.as_run else _kept_shapes(values, block)
+    readings = [Reading(numbers, CONVENTION, None if np.isnan(score).all() else score)]
+    if is_uniform and widths[0] == 6:
+        readings = _either_score_place(rows.numbers(range(1, 6)), readings[0])
+    table = box_lines.per_image_table(batch, rows, classes, class_, readings)
+    table.omits_empty_images = True
+    if shapes:
+        table.details["extra"] = extra
+        kinds = " and ".join(sorted(shapes))
+        table.remarks.notes.append(f"Rows with {kinds} were read as their enclosing boxes.")
+    if np.isfinite(track).any():
+        tracks = [{"track": int(each)} if np.isfinite(each) else None for each in track]
+        table.details["attributes"] = objects(tracks, len(rows))
+    outside = np.flatnonzero(((numbers < -_SLACK) | (numbers > 1 + _SLACK)).any(axis=1))
+    problem = "Values outside 0..1, for which Ultralytics drops the whole image"
+    places = [rows.place(row) for row in outside[:100_000]]
+    table.remarks.find("yolo_out_of_range", "warning", problem, places, len(outside))
+    return table
+
+
+def _block(values: Floats, batch: Batch, is_uniform: bool) -> _Block:
+    """After the geometry come the score and then the track id, each only if it was saved."""
+    width = values.shape[1]
+    last = values[:, -1]
+    has_track = width > 4 and bool(((last >= 1) & (last == np.round(last))).all())
+    if keypoints := _keypoint_columns(values, batch, is_uniform):
+        score = values[:, 4 + keypoints] if width > 4 + keypoints else None
+        return _Block(values[:, :4], score, shape="keypoints")
+    if width == 4:
+        return _Block(values)
+    if width == 5:
+        is_track = has_track and last.max() > 1 and (len(last) > 1 or not batch.as_run)
+        return _Block(values[:, :4], track=last) if is_track else _Block(values[:, :4], last)
+    if width == 6 and has_track and (batch.as_run or last.max() > 1):
+        return _Block(values[:, :4], values[:, 4], last)
+    if has_track and batch.as_run and last.max() > 1:
+        return _block(values[:, :-1], batch, is_uniform)._replace(track=last)
+    outline = values[:, : width // 2 * 2].reshape(len(values), -1, 2)
+    low, high = outline.min(axis=1), outline.max(axis=1)
+    numbers = np.hstack([(low + high) / 2, high - low])
+    return _Block(numbers, last if width % 2 else None, shape="polygons")
+
+
+def _keypoint_columns(values: Floats, batch: Batch, is_uniform: bool) -> int:
+    """How many columns after the box are keypoints. Without `kpt_shape`, only clear cases count."""
+    after_box = values.shape[1] - 4
+    if batch.keypoints:
+        declared = batch.keypoints[0] * batch.keypoints[1]
+        return declared if 0 <= after_box - declared <= 2 else 0
+    if after_box >= 3 and after_box % 3 == 0 and np.isin(values[:, 6::3], (0, 1, 2)).all():
+        return after_box if is_uniform and (after_box > 3 or not batch.as_run) else 0
+    is_person = is_uniform and len(values) > 1 and after_box in (_PERSON_POSE, _PERSON_POSE + 1)
+    return _PERSON_POSE if is_person else 0
+
+
+def _kept_shapes(values: Floats, block: _Block) -> Objects:
+    geometry = values if block.score is None else values[:, :-1]
+    extras = []
+    for written, numbers in zip(geometry, block.numbers.tolist(), strict=True):
+        extra = shape_extra("yolo", numbers, written.tolist()) if np.isfinite(written).all() else {}
+        extras.append(extra | outline_extra(written) if block.shape == "polygons" else extra)
+    return objects(extras, len(extras))
+
+
+def _either_score_place(values: Floats, as_yolo: Reading) -> list[Reading]:
+    """Ultralytics writes the score last, and many evaluation scripts want it second."""
+    if as_yolo.score is None:
+        return [as_yolo]
+    second = box_lines.open_layouts(values[:, 1:], values[:, 0], score_column=2)
+    return [
+        as_yolo._replace(score_column=6),
+        *(each for each in second if each.convention.normalised),
+    ]

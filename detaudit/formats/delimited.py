@@ -1,0 +1,141 @@
+"""Tables of text as spreadsheets save them: any separator, title rows, empty rows."""
+
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import compress, islice
+from operator import itemgetter
+from typing import Self
+
+import numpy as np
+
+from detaudit.boxes.arrays import Floats
+from detaudit.exceptions import InputError
+from detaudit.formats import limits
+from detaudit.formats.filenames import is_picture
+from detaudit.formats.rows import is_number
+from detaudit.formats.spreadsheet import unguarded
+
+_SEPARATORS = "\t;|,"
+_SAMPLED_ROWS = 50
+_NO_VALUE = {"", "nan", "n/a", "na", "null", "none", "#n/a"}
+csv.field_size_limit(limits.MOST_CELL_CHARACTERS)
+
+
+@dataclass(eq=False)
+class Sheet:
+    path: str
+    header: list[str]
+    """Empty when the table has none."""
+    rows: list[list[str]]
+    """All of one width."""
+    lines: list[int]
+
+    @classmethod
+    def parse(cls, text: str, path: str, *, has_header: bool | None = None) -> Self:
+        """A first row without numbers is the header, unless `has_header` says."""
+        separator = _separator(text[:65_536])
+        reader = csv.reader(
+            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
+        )
+        rows, lines = [], []
+        try:
+            for row in reader:
+                if "".join(row).strip():
+                    rows.append(row)
+                    lines.append(reader.line_num)
+        except csv.Error as error:
+            place, remedy = f"line {reader.line_num}", "Check its quotation marks."
+            raise InputError(
+                f"It is not CSV: {error}", file=path, place=place, remedy=remedy
+            ) from error
+        start = _first_row(rows[:_SAMPLED_ROWS])
+        sheet = cls(path, [], rows[start:], lines[start:])
+        if sheet.rows and (has_header or not any(map(_is_decimal, sheet.rows[0]))):
+            sheet.header = [unguarded(cell.strip()) for cell in sheet.rows[0]]
+            sheet._drop_rows_like(sheet.rows[0])
+        if has_header and not sheet.rows:
+            raise InputError("It has no rows below a header", file=path, remedy="Check the file.")
+        sheet._square()
+        return sheet
+
+    @property
+    def width(self) -> int:
+        return len(self.header or (self.rows[0] if self.rows else ()))
+
+    def column(self, column: int) -> list[str]:
+        cells = map(str.strip, map(itemgetter(column), self.rows))
+        return [unguarded(cell) if cell[:1] == "'" else cell for cell in cells]
+
+    def numbers(self, column: int) -> Floats:
+        """An empty cell is NaN."""
+        cells = self.column(column)
+        try:
+            return np.fromiter(map(float, cells), float, len(cells))
+        except ValueError:
+            pass
+        commas = [cell for cell in cells if "," in cell]
+        if commas and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in commas):
+            cause = f"The comma in {commas[0]!r} could mark decimals or thousands"
+            raise self.fault(cells.index(commas[0]), cause, "Save numbers in the form 1234.5.")
+        return np.array([self._number(row, column, cell) for row, cell in enumerate(cells)])
+
+    def fault(self, row: int, cause: str, remedy: str = "Correct or remove the row.") -> InputError:
+        return InputError(cause, file=self.path, place=f"line {self.lines[row]}", remedy=remedy)
+
+    def _number(self, row: int, column: int, cell: str) -> float:
+        if cell.lower() in _NO_VALUE:
+            return np.nan
+        text = cell.replace(",", ".").replace("−", "-")
+        if text.endswith("%") and is_number(text[:-1]):
+            return float(text[:-1]) / 100
+        if not is_number(text):
+            title = repr(self.header[column]) if self.header else column + 1
+            raise self.fault(row, f"{cell!r:.40} in column {title} is not a number")
+        return float(text)
+
+    def _drop_rows_like(self, header: list[str]) -> None:
+        """The header, wherever joined files repeat it, and comment lines."""
+        keep = [row != header and not (row[0][:1] == "#" and len(row) == 1) for row in self.rows]
+        self.rows, self.lines = list(compress(self.rows, keep)), list(compress(self.lines, keep))
+
+    def _square(self) -> None:
+        width = self.width
+        for position, row in enumerate(self.rows):
+            if len(row) != width:
+                if "".join(row[width:]).strip():
+                    cause = f"The row has {len(row)} cells where the first has {width}"
+                    raise self.fault(position, cause, "Quote the cells that hold a separator.")
+                self.rows[position] = [*row, *[""] * width][:width]
+
+
+def _separator(text: str) -> str:
+    """The one that parts the most lines into the same number of cells."""
+
+    def regularity(separator: str) -> tuple[int, bool]:
+        reader = csv.reader(
+            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
+        )
+        widths = Counter(len(row) for row in islice(reader, _SAMPLED_ROWS) if len(row) > 1)
+        return max(widths.values(), default=0), separator != ","
+
+    best = max(_SEPARATORS, key=regularity)
+    return best if regularity(best)[0] else " "
+
+
+def _first_row(rows: list[list[str]]) -> int:
+    """Where the table starts: title rows fill fewer cells than its first row does."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    usual = sorted(filled)[len(filled) // 2] if filled else 0
+    for position, row in enumerate(rows):
+        is_data = len(row) >= usual and is_picture(row[0].strip())
+        is_comment = row[0].startswith("# ") and len(row) != len(rows[-1])
+        if (filled[position] >= min(usual, max(2, 0.7 * usual)) or is_data) and not is_comment:
+            return position
+    return 0
+
+
+def _is_decimal(cell: str) -> bool:
+    return is_number(cell.replace(",", ".")) and any(map(str.isdigit, cell))

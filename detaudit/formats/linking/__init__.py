@@ -1,0 +1,1 @@
+"""Joining what the readers return into one dataset, by the best evidence."""

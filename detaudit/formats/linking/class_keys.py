@@ -1,0 +1,238 @@
+"""Which of the dataset's classes each of a source's classes is."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+
+import numpy as np
+
+from detaudit.boxes.arrays import Floats, Ints
+from detaudit.boxes.dataset import Classes
+from detaudit.formats import limits
+from detaudit.formats.class_names import COCO_IDS, COCO_NAMES, VOC_NAMES, Names
+from detaudit.formats.linking.evidence import Candidate, Partners, choose
+from detaudit.formats.table import Id, SourceClass, Table, renumbered, some
+
+Targets = tuple[str | None, ...]
+"""A class name for each of a table's classes, or None where a rule gives none."""
+Evidence = Callable[[], tuple[Ints, Partners]]
+"""Gives the sampled rows of a table, and the labels that they lie on."""
+
+ONLY_CLASS = "object"
+_PLACEHOLDER = re.compile(rf"class_-?\d+|{ONLY_CLASS}")
+_PLURAL = re.compile(r"(?<=ss|ch|sh|.x|us)es$|(?<=..[^su])s$")
+_SYNONYMS = {"aeroplane": "airplane", "motorbike": "motorcycle", "sofa": "couch", "tvmonitor": "tv"}
+
+
+class ClassRegister:
+    """The dataset's classes, as they grow during one import."""
+
+    def __init__(self, classes: Classes) -> None:
+        self._entries = list(map(SourceClass, classes.name, classes.source_id, classes.extra))
+        self._merged_into: list[int] = classes.merged_into.tolist()
+        self._key_of = {name: self._heir(key) for key, name in enumerate(classes.name)}
+        self._key_of |= classes.key_of
+        self._numberings: list[Names] = []
+        self.remember_ids(self._entries, range(len(classes)))
+
+    def remember_ids(self, classes: Sequence[SourceClass], keys: Sequence[int]) -> None:
+        parents = _parents(classes)
+        numbering: Names = {}
+        for each, key in zip(classes, keys, strict=True):
+            if each.id is not None and not (each.id == 0 and each in parents):
+                numbering.setdefault(_as_number(each.id), str(self._entries[key].name))
+        self._numberings += [numbering] if numbering else []
+
+    def link(
+        self, table: Table, evidence: Evidence, names: Names | None, *, may_count_from_1: bool
+    ) -> Ints:
+        """The key of each of the table's classes. Those that are new are appended.
+
+        `names` were given for a source that has only indices. `may_count_from_1` says that its
+        producer is known to add 1 to them in some versions.
+        """
+        is_named = any(each.name for each in table.classes)
+        are_unnamed = all(map(_PLACEHOLDER.fullmatch, self._key_of))
+        targets: Targets = tuple(each.name for each in table.classes)
+        if (self._key_of and are_unnamed) or not is_named:
+            targets = self._by_evidence(table, cache(evidence), names, may_count_from_1)
+        own_names = _distinct_names(table, targets)
+        spelled = self._spellings(own_names)
+        keys, new, respelled = [], [], []
+        for each, name in zip(table.classes, own_names, strict=True):
+            if name in spelled:
+                respelled.append(f"{name} as {spelled[name]}")
+            elif name not in self._key_of:
+                new.append(len(keys))
+                self._append(each, name)
+            keys.append(self._key_of[spelled.get(name, name)])
+        limits.within(len(self._entries), limits.MOST_CLASSES, "classes", table.source.get("path"))
+        if respelled:
+            table.remarks.notes.append(f"Classes spelled another way: read {some(respelled)}.")
+        if len(new) < len(self._entries):
+            used = [own_names[place] for place in new if (table.class_ == place).any()][:1000]
+            table.remarks.find("unmatched_classes", "info", "Classes that no labels have", used)
+        return np.array(keys, dtype=np.int32)
+
+    def classes(self) -> Classes:
+        return Classes(
+            tuple(str(entry.name) for entry in self._entries),
+            tuple(entry.id for entry in self._entries),
+            tuple(entry.extra for entry in self._entries),
+            np.array(self._merged_into, dtype=np.int32),
+        )
+
+    def _heir(self, key: int) -> int:
+        while self._merged_into[key] != key:
+            key = self._merged_into[key]
+        return key
+
+    def _append(self, source: SourceClass, name: str) -> None:
+        is_taken = any(_as_number(source.id) in numbering for numbering in self._numberings)
+        extra = source.extra
+        if source.name and source.name != name:
+            extra = {**(extra or {}), "written_name": source.name}
+        self._key_of[name] = len(self._entries)
+        self._merged_into.append(len(self._entries))
+        self._entries.append(SourceClass(name, None if is_taken else source.id, extra))
+
+    def _spellings(self, names: Sequence[str]) -> dict[str, str]:
+        """The known class that each unknown name plainly means, unless the source has both."""
+        own = set(names)
+        known: dict[str, list[str]] = {}
+        for name in self._key_of.keys() - own:
+            known.setdefault(_loose(name), []).append(name)
+        rivals = {name: known.get(_loose(name), []) for name in own - self._key_of.keys()}
+        return {name: found[0] for name, found in rivals.items() if len(found) == 1}
+
+    def _by_evidence(
+        self, table: Table, evidence: Evidence, names: Names | None, may_count_from_1: bool
+    ) -> Targets:
+        boxes = np.bincount(table.class_[table.class_ >= 0], minlength=len(table.classes))
+        ids = [_as_number(each.id) for each in table.classes]
+        loose_keys = {_loose(name): key for name, key in self._key_of.items()}
+
+        @cache
+        def key_of(name: str | None) -> int:
+            return -2 if name is None else self._key_of.get(name, loose_keys.get(_loose(name), -2))
+
+        def overlaps_under(targets: Targets) -> Floats:
+            rows, partners = evidence()
+            keys = renumbered(table.class_[rows], [key_of(name) for name in targets])
+            return np.where(keys == partners.class_, partners.iou, 0)
+
+        def candidate(words: str, targets: Targets, trusted: bool) -> Candidate[Targets]:
+            fits = [name is not None if trusted else key_of(name) >= 0 for name in targets]
+            return Candidate(words, targets, int(boxes[np.array(fits, dtype=bool)].sum()), trusted)
+
+        candidates = [
+            candidate(words, tuple(numbering.get(each) for each in ids), trusted)  # type: ignore[arg-type]
+            for words, numbering, trusted in self._rules(names, may_count_from_1)
+        ]
+        stated = [each for each in candidates if each.trusted and each.fit]
+        if len(ids) == 1 and stated:  # a model that names one class throughout proves no shift
+            candidates = stated
+        if not stated and self._key_of:
+            learned = self._learned(table, *evidence())
+            candidates.append(candidate("from the labels that they overlap", learned, False))
+        chosen = choose(candidates, int(boxes.sum()), overlaps_under)
+        if chosen is None:
+            return (None,) * len(ids)
+        if chosen.words:
+            pairs = sorted(zip(ids, table.classes, chosen.value, strict=True), key=_id_first)
+            mapping = [f"{_own_name(each, '')} → {name}" for _, each, name in pairs if name]
+            doubt = "" if chosen.trusted or overlaps_under(chosen.value).any() else _UNCONFIRMED
+            table.remarks.notes.append(f"Classes were read {chosen.words}: {some(mapping)}.{doubt}")
+        return chosen.value
+
+    def _rules(self, names: Names | None, from_1: bool) -> Iterator[tuple[str, Names, bool]]:
+        """Words for the user, the name that each id gets, and whether the rule is trusted."""
+        if names:
+            yield "by the list of names", names, True
+            yield "by the list of names, counted from 1", _shifted(names, 1), from_1
+        for numbering in self._numberings:
+            yield "", numbering, True
+            yield (
+                "as the labels' class ids plus 1",
+                _shifted(numbering, 1),
+                from_1 and 0 in numbering,
+            )
+            yield "as the labels' class ids minus 1", _shifted(numbering, -1), False
+        known = [str(self._entries[key].name) for key in sorted(set(self._key_of.values()))]
+        by_id = [
+            [numbering[each] for each in sorted(key for key in numbering if isinstance(key, int))]
+            for numbering in self._numberings
+        ]
+        lists = [("the labels' classes", each) for each in (*by_id, known)]
+        lists += [("the classes in alphabetical order", sorted(known))]
+        lists += [("COCO's 80 classes", COCO_NAMES), ("Pascal VOC's classes", VOC_NAMES)]
+        for title, listed in lists:
+            for first in (0, 1):
+                words = f"as places among {title}, counted from {first}"
+                yield words, dict(enumerate(listed, first)), False
+            if len(listed) == len(COCO_IDS):
+                yield "as COCO's ids from 1 to 90", dict(zip(COCO_IDS, listed, strict=True)), False
+
+    def _learned(self, table: Table, rows: Ints, partners: Partners) -> Targets:
+        """Pair classes one to one, starting with the pair whose boxes coincide most often."""
+        pairs = np.column_stack([table.class_[rows], partners.class_])
+        distinct, counts = np.unique(pairs[(pairs >= 0).all(axis=1)], axis=0, return_counts=True)
+        found: dict[int, int] = {}
+        for own, key in distinct[np.argsort(-counts, kind="stable")].tolist():
+            if own not in found and key not in found.values():
+                found[own] = key
+        spare_own = set(range(len(table.classes))) - found.keys()
+        spare_keys = set(self._key_of.values()) - set(found.values())
+        if len(spare_own) == len(spare_keys) == 1:
+            found[spare_own.pop()] = spare_keys.pop()
+        places = range(len(table.classes))
+        return tuple(self._entries[found[own]].name if own in found else None for own in places)
+
+
+_UNCONFIRMED = " No overlap with the labels confirms this: give the names with --names."
+
+
+def _distinct_names(table: Table, targets: Targets) -> list[str]:
+    """A name for every class. Of two with one name, the one that has boxes keeps it."""
+    names = [name or _own_name(each) for each, name in zip(table.classes, targets, strict=True)]
+    if len(set(names)) < len(names):
+        used, taken = set(np.unique(table.class_).tolist()), set()
+        for place in sorted(range(len(names)), key=lambda at: (not targets[at], at not in used)):
+            while names[place] in taken:
+                names[place] += f" ({table.classes[place].id})"
+            taken.add(names[place])
+    return names
+
+
+def _own_name(each: SourceClass, prefix: str = "class_") -> str:
+    if each.name or each.id is None:
+        return each.name or ONLY_CLASS
+    return f"{prefix}{each.id}" if isinstance(_as_number(each.id), int) else str(each.id)
+
+
+def _parents(classes: Sequence[SourceClass]) -> list[SourceClass]:
+    """Roboflow lists the supercategory of all its classes as a class with id 0."""
+    above = {str((each.extra or {}).get("supercategory")) for each in classes if each.id != 0}
+    return [each for each in classes if each.id == 0 and {each.name} == above]
+
+
+def _shifted(names: Names, shift: int) -> Names:
+    return {index + shift: name for index, name in names.items() if isinstance(index, int)}
+
+
+def _as_number(id: Id | None) -> Id:
+    if isinstance(id, str) and id.isdecimal() and len(id) < 19:
+        return int(id)
+    return "" if id is None else id
+
+
+def _id_first(pair: tuple[Id, SourceClass, str | None]) -> tuple[bool, Id]:
+    return isinstance(pair[0], str), pair[0]
+
+
+def _loose(name: str) -> str:
+    """Without case, separators or an English plural ending."""
+    word = re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+    word = _SYNONYMS.get(word, word)
+    return _PLURAL.sub("", re.sub(r"(?<=[^aeiou])ies$", "y", word))
