@@ -1,0 +1,1 @@
+"""Weighing the rival readings of a file of boxes by evidence."""

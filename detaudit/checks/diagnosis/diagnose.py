@@ -1,0 +1,64 @@
+"""Diagnosing every label set and run of a dataset."""
+
+from collections.abc import Iterator
+
+from detaudit.boxes.dataset import Dataset
+from detaudit.checks.diagnosis.class_ids import class_rival
+from detaudit.checks.diagnosis.geometry import given_evidence, rival_from, weigh_geometry
+from detaudit.checks.diagnosis.image_ids import image_rival
+from detaudit.checks.diagnosis.rivals import Confidence, Diagnosis, Rival
+from detaudit.checks.diagnosis.sample import Sample
+from detaudit.checks.headers import Headers
+from detaudit.checks.subjects import Subject
+from detaudit.exceptions import InputError
+from detaudit.progress import Progress, silent, tracked
+
+_MOST_FAULTS = 4
+
+
+def diagnose(
+    dataset: Dataset,
+    *,
+    since: Dataset | None = None,
+    pictures: bool = False,
+    progress: Progress = silent,
+) -> Iterator[Diagnosis]:
+    """One diagnosis for each set beside the reference, and another after each sure suggestion.
+
+    Sets that were there `since` serve only as evidence. Without `pictures`, none is looked at
+    unless the boxes have already shown a fault.
+    """
+    old = set(map(Subject.of, (*since.label_sets, *since.runs))) if since else set()
+    headers = Headers(dataset.images, progress)
+    for subjects in tracked(_pairings(dataset, old), "Checking how the boxes are read", progress):
+        for _ in range(_MOST_FAULTS):
+            sample = Sample.of(dataset, subjects, headers)
+            rivals = [rival for rival in _rivals(sample) if not old.issuperset(rival.subjects)]
+            diagnosis = Diagnosis(dataset, subjects, given_evidence(sample), tuple(rivals))
+            yield diagnosis
+            if not rivals or rivals[0].confidence is not Confidence.SURE:
+                break
+            try:
+                dataset = rivals[0].applied_to(dataset)
+            except InputError:  # it takes picture sizes that nobody has given
+                break
+
+
+def _pairings(dataset: Dataset, old: set[Subject]) -> list[tuple[Subject, ...]]:
+    if not dataset.label_sets:
+        return [(subject,) for subject in map(Subject.of, dataset.runs) if subject not in old]
+    reference = dataset.label_set()
+    others = [each for each in dataset.label_sets if each is not reference]
+    apart = [each for each in others if not (each.covered & reference.covered).any()]
+    partners = [*dataset.runs, *(each for each in others if each not in apart)]
+    pairings = [(reference, partner) for partner in partners] or [(reference,)]
+    named = [tuple(map(Subject.of, each)) for each in (*pairings, *zip(apart))]
+    return [subjects for subjects in named if not old.issuperset(subjects)]
+
+
+def _rivals(sample: Sample) -> list[Rival]:
+    rivals = [rival_from(*judged) for judged in weigh_geometry(sample)[:1]]
+    for find in (image_rival, class_rival):
+        if not any(rival.confidence is Confidence.SURE for rival in rivals):
+            rivals += filter(None, [find(sample)])
+    return sorted(rivals, key=lambda rival: -rival.confidence)

@@ -1,0 +1,94 @@
+"""What a diagnosis says."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from detaudit.boxes.arrays import Ints
+from detaudit.boxes.dataset import Dataset
+from detaudit.checks.diagnosis.readings import BoxReading, ClassReading, Reading
+from detaudit.checks.diagnosis.rereading import reread
+from detaudit.checks.subjects import Subject
+from detaudit.editing.changes import Edit
+from detaudit.editing.snapshot import Snapshot
+from detaudit.wording import counted
+
+
+class Confidence(IntEnum):
+    UNLIKELY = 0
+    POSSIBLE = 1
+    """Worth a look, but never grounds to refuse or repair a file."""
+    SURE = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Rival:
+    """Another way to read one label set or run, or two that share a fault."""
+
+    subjects: tuple[Subject, ...]
+    reading: Reading
+    confidence: Confidence = Confidence.UNLIKELY
+    evidence: tuple[str, ...] = ()
+    images: Ints | None = None
+    """The images that it concerns, when it is only some."""
+    is_harmless: bool = False
+    """Whether the figures hardly depend on it, so that they may be given all the same."""
+    other_side: Subject | None = None
+    """The set in which the opposite fault would look just the same."""
+    metrics: dict[str, float | None] = field(default_factory=dict)
+    """`AP` and `AP50` under this reading, when they were asked for and there is a run."""
+
+    @property
+    def code(self) -> str:
+        if isinstance(self.reading, BoxReading):
+            return "pixel_offset" if self.reading.origin else "box_convention"
+        return "class_ids" if isinstance(self.reading, ClassReading) else "image_ids"
+
+    @property
+    def title(self) -> str:
+        some = "" if self.images is None else f", in {counted(len(self.images), 'image')}"
+        return self.reading.title + some
+
+    @property
+    def options(self) -> str | None:
+        """The command-line options that state this reading, if any can."""
+        reading = self.reading
+        if self.images is None and isinstance(reading, BoxReading) and reading.is_convention:
+            return " ".join(f"{subject.option} {reading.convention}" for subject in self.subjects)
+        return None
+
+    @property
+    def claim(self) -> str:
+        """What seems to be so, and why."""
+        whose = " and ".join(map(str, self.subjects))
+        verb = "must" if self.confidence is Confidence.SURE else "may"
+        what = "boxes" if isinstance(self.reading, BoxReading) else self.code.replace("_", " ")
+        why = f": read so, {'; '.join(self.evidence)}" if self.evidence else ""
+        claim = f"The {what} of {whose} {verb} be {self.title}{why}."
+        if self.other_side:
+            claim += f" The opposite fault in {self.other_side} would look the same."
+        return claim
+
+    def edit(self, dataset: Dataset) -> Edit:
+        return reread(dataset, self.subjects, self.reading, self.images)
+
+    def applied_to(self, dataset: Dataset) -> Dataset:
+        return self.edit(dataset).apply(Snapshot(dataset)).dataset
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """The readings of a label set, alone or beside a run or a second label set."""
+
+    dataset: Dataset
+    """As it was weighed: with the sure suggestions of earlier diagnoses applied."""
+    subjects: tuple[Subject, ...]
+    evidence: tuple[str, ...]
+    """For the reading as given."""
+    rivals: tuple[Rival, ...]
+    """Best first."""
+    metrics: dict[str, float | None] = field(default_factory=dict)
+
+    @property
+    def suggestion(self) -> Rival | None:
+        """The first rival, if the evidence prefers it to the reading as given."""
+        return self.rivals[0] if self.rivals and self.rivals[0].confidence else None
