@@ -1,0 +1,1 @@
+"""Annotator sessions, agreement, consensus, and the ceiling that label noise puts on a score."""
