@@ -1,4 +1,4 @@
-"""Adding labels and predictions to a project, from files or from arrays."""
+"""Adding labels and predictions from arrays, and naming the files to add them from."""
 
 import os
 from collections.abc import Iterable
@@ -17,15 +17,13 @@ PathName = str | os.PathLike[str]
 
 
 class ImportMethods(ScoredProject):
-    def add(
-        self, sources: Sources | None = None, *, progress: Progress = silent, **options: Any
-    ) -> None:
-        """Import files, all or nothing. `options` are those of `detaudit.load`."""
-        from detaudit.formats.reading import read_sources
+    def relink(self, folder: PathName, progress: Progress = silent) -> int:
+        """Look under `folder` for the pictures that are missing, and say how many were found."""
+        from detaudit.api.relinking import relinked
 
-        self.extend(
-            read_sources(sources or sources_from(**options), self.dataset, progress), progress
-        )
+        dataset, found = relinked(self.dataset, Path(folder), progress)
+        self.extend(dataset, progress)
+        return found
 
     def add_labels(
         self,

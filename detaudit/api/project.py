@@ -1,18 +1,47 @@
 """The project: every part of the API on one object."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from detaudit.api.acceptance import AcceptanceMethods
 from detaudit.api.agreement import AgreementMethods
 from detaudit.api.analysis import AnalysisMethods
 from detaudit.api.checks import CheckMethods
-from detaudit.api.importing import PathName
+from detaudit.api.importing import PathName, sources_from
 from detaudit.api.review import ReviewMethods
+from detaudit.formats.sources import Sources
 from detaudit.progress import Progress, silent
 
 
 class Project(ReviewMethods, CheckMethods, AnalysisMethods, AgreementMethods, AcceptanceMethods):
     """Images, classes, label sets and runs, in memory or in one `.detaudit` file."""
+
+    notes: Sequence[str] = ()
+    """What the diagnosis had to say of the files last added: repairs made, and doubts."""
+
+    def add(
+        self,
+        sources: Sources | None = None,
+        *,
+        repair: bool = False,
+        screen: bool = True,
+        progress: Progress = silent,
+        **options: Any,
+    ) -> None:
+        """Import files, all or nothing. `options` are those of `detaudit.load`.
+
+        Files that are evidently misread are refused, or with `repair` mended by edits that can be
+        undone. Without `screen` they are taken as they are.
+        """
+        from detaudit.formats.reading import read_sources
+
+        dataset = read_sources(sources or sources_from(**options), self.dataset, progress)
+        trial = Project(dataset)
+        if screen or repair:
+            self.notes = trial.screen(repair=repair, since=self.dataset, progress=progress)
+        self.extend(dataset, progress)
+        for entry in trial.history:
+            self.apply(trial.edit_of(entry))
 
 
 def load(*paths: Any, progress: Progress = silent, **options: Any) -> Project:

@@ -23,9 +23,10 @@ def command(
         raise InputError("There is nothing to import", remedy="Give --gt, --pred or --images.")
     with progress_bar() as progress, Project.open(path) if path.exists() else Project() as project:
         before = project.dataset
-        project.add(files.sources, progress=progress)
+        project.add(files.sources, repair=files.repair, progress=progress)
         if project.path is None:
             project.save_as(path, progress)
+    print_notes(project.notes)
     dataset = project.dataset
     label_sets = dataset.label_sets[len(before.label_sets) :]
     runs = dataset.runs[len(before.runs) :]

@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from detaudit.api.project import Project
 from detaudit.boxes.conventions import Convention
-from detaudit.cli.output import progress_bar
+from detaudit.cli.output import print_notes, progress_bar
 from detaudit.evaluation.protocols import PROTOCOLS
 from detaudit.evaluation.settings import NmsMethod, Settings
 from detaudit.exceptions import InputError
@@ -24,6 +24,10 @@ Reference = Annotated[
     Option("--reference", help="The label set to use. Default: the project's reference."),
 ]
 Seed = Annotated[int, Option(min=0, help="The seed of all random draws.")]
+OneSlice = Annotated[
+    list[str] | None,
+    Option("--slice", help="Only boxes such as 'size<16'. If repeated, all apply."),
+]
 Screenshot = Annotated[Path | None, Option(help="Save the window here once loaded, and exit.")]
 
 
@@ -76,17 +80,32 @@ class SourceOptions(FileOptions):
         Path | None, Argument(help="A .detaudit file, in place of --gt.", show_default=False)
     ] = None
 
-    def open(self) -> Project:
-        """Files given beside a project are read along with it, but not stored in it."""
-        if self.project is None and not self.has_files:
-            remedy = "Give a .detaudit file, or labels with --gt and predictions with --pred."
-            raise InputError("There is nothing to read", remedy=remedy)
+    def open(self, *, screen: bool = True) -> Project:
+        """Files and repairs given beside a project apply to this command only."""
+        self.require_some()
         with progress_bar() as progress:
             project = Project.open(self.project, progress) if self.project else Project()
             if self.has_files:
                 project = project.in_memory()
-                project.add(self.sources, progress=progress)
-            return project
+                project.add(self.sources, repair=self.repair, screen=screen, progress=progress)
+            elif screen:
+                project = project.in_memory() if self.repair else project
+                project.notes = project.screen(repair=self.repair, progress=progress)
+        print_notes(project.notes)
+        return project
+
+    def protect(self, output: Path) -> None:
+        """Refuse to write over one of the files that were given."""
+        given = (self.project, *(self.gt or ()), *(self.pred or ()), self.names, self.meta)
+        if output.exists() and any(path and output.samefile(path) for path in given):
+            raise InputError(
+                "This is one of the sources", file=output, remedy="Choose another name."
+            )
+
+    def require_some(self) -> None:
+        if self.project is None and not self.has_files:
+            remedy = "Give a .detaudit file, or labels with --gt and predictions with --pred."
+            raise InputError("There is nothing to read", remedy=remedy)
 
 
 @dataclass(frozen=True)
@@ -108,6 +127,15 @@ class SettingOptions:
     @property
     def settings(self) -> Settings:
         return Settings(**asdict(self))
+
+
+def joined(slices: list[str] | None) -> str:
+    """One expression for the boxes that are in all the slices."""
+    return (
+        slices[0]
+        if slices and len(slices) == 1
+        else " & ".join(f"({each})" for each in slices or ())
+    )
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

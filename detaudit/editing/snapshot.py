@@ -31,6 +31,19 @@ class Verdict:
     tags: tuple[str, ...] = ()
     note: str = ""
 
+    @classmethod
+    def noted(cls, decision: Decision, typed: str) -> "Verdict":
+        """Words that begin with # are tags, and the rest is the note."""
+        words = typed.split()
+        is_tag = [word.startswith("#") and len(word) > 1 for word in words]
+        tags = dict.fromkeys(word[1:] for word, tag in zip(words, is_tag, strict=True) if tag)
+        note = " ".join(word for word, tag in zip(words, is_tag, strict=True) if not tag)
+        return cls(decision, tuple(tags), note)
+
+    @property
+    def typed(self) -> str:
+        return " ".join([*(f"#{tag}" for tag in self.tags), self.note]).strip()
+
 
 class ImageState(StrEnum):
     CHECKED = "checked"

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detaudit.boxes.arrays import Floats, Ints, Mask
-from detaudit.boxes.overlap import Overlaps, find_overlaps
+from detaudit.boxes.overlap import find_overlaps
 from detaudit.evaluation.cause_names import Cause
 from detaudit.evaluation.match import Match
 from detaudit.evaluation.outcomes import CAPPED, FALSE_ALARM, HIT, SUPPRESSED
@@ -38,17 +38,20 @@ class Neighbours(NamedTuple):
 
 
 def neighbours(match: Match, predictions: Ints | None, labels: Ints | None) -> Neighbours:
-    """Among the given rows, where None means all. A prediction's pairs go from best to worst."""
+    """Among the given rows. None, on one side, means all that share an image with the other."""
     matcher, table = match.matcher, match.selection.ranking.predictions
-    if predictions is None:  # only images with one of the labels need be looked at
-        wanted = np.zeros(len(matcher.ranking.images), bool)
-        wanted[matcher.labels.image if labels is None else matcher.labels.image[labels]] = True
+    wanted = np.zeros(len(matcher.ranking.images), bool)
+    if predictions is None:
+        wanted[matcher.labels.image[labels]] = True
         predictions = np.flatnonzero(wanted.take(table.image))
-    pairs: Overlaps = find_overlaps(
+    if labels is None:
+        wanted[table.image.take(predictions)] = True
+        labels = np.flatnonzero(matcher.required & wanted.take(matcher.labels.image))
+    pairs = find_overlaps(
         table,
         matcher.labels,
         rows=predictions,
-        other_rows=np.flatnonzero(matcher.required) if labels is None else labels,
+        other_rows=labels,
         at_least=min(BACKGROUND_IOU, match.threshold),
         extra_pixel=matcher.protocol.extra_pixel,
     )

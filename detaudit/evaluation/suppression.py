@@ -68,9 +68,9 @@ class Suppression:
         rescored = replace(predictions, score=score)
         return Survivors(Ranking(rescored, self.ranking.images, self.ranking.classes), suppressor)
 
-    def earlier(self) -> EarlierNms | None:
+    def earlier(self, agnostic: bool = False) -> EarlierNms | None:
         """The NMS IoU above which nothing changes, or next to nothing; None for a raw run."""
-        overlap = self.overlaps().iou
+        overlap = self.overlaps(agnostic=agnostic).iou
         highest = float(overlap.max(initial=_USUAL_LOWEST_IOU))
         for level in np.arange(6, 19) / 20:
             edge = level + 0.002  # saved coordinates are rounded

@@ -1,0 +1,1 @@
+"""A picture with boxes over it, to zoom and pan."""

@@ -1,0 +1,133 @@
+"""Painting layers of boxes, in the widget's own coordinates."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
+
+from detaudit.boxes.arrays import Floats, Ints, Pixels
+from detaudit.boxes.conventions import centres, corners
+from detaudit.images.views import Window
+from detaudit.review.overlay import Layer
+from detaudit.review.styles import Style
+
+_CROWD = 250  # with more boxes in view, lines go thin: wide ones cost several times as much
+_MOST_CAPTIONS = 50
+_TINY, _RING = 11, 13
+_HALO = QColor(0, 0, 0, 130)
+
+
+def as_image(pixels: Pixels) -> QImage:
+    """A copy in the format that Qt paints fastest."""
+    height, width, _ = pixels.shape
+    wrapped = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
+    return wrapped.convertToFormat(QImage.Format.Format_RGB32)
+
+
+@cache
+def pen_for(style: Style, thin: bool = False) -> QPen:
+    colour = QColor(style.colour)
+    colour.setAlphaF(style.opacity)
+    pen = QPen(colour, 0 if thin or style.width == 1 else style.width)
+    pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+    pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
+    if style.line.value:
+        pen.setDashPattern([length * (2 if pen.width() == 0 else 1) for length in style.line.value])
+    return pen
+
+
+def paint_boxes(
+    painter: QPainter, rects: Sequence[QRectF], style: Style, thin: bool = False
+) -> None:
+    """A dark line under the coloured one keeps it legible on a bright picture."""
+    if not thin and style.opacity == 1:
+        painter.setPen(QPen(_HALO, style.width + 2, j=Qt.PenJoinStyle.MiterJoin))
+        painter.drawRects(rects)
+    painter.setPen(pen_for(style, thin))
+    painter.drawRects(rects)
+
+
+def paint_layers(
+    painter: QPainter, layers: Sequence[Layer], window: Window, size: QSize, captions: bool
+) -> None:
+    placed = [_in_view(layer.box, window, size) for layer in layers]
+    crowded = sum(len(rows) for rows, _ in placed) > _CROWD
+    for layer, (rows, boxes) in zip(layers, placed, strict=True):
+        if len(rows):
+            paint_boxes(painter, [QRectF(*box) for box in boxes.tolist()], layer.style, crowded)
+            if not crowded:
+                _paint_details(painter, layer, rows, boxes, window)
+    if captions:
+        _paint_captions(painter, layers, placed, size)
+
+
+def _in_view(boxes: Floats, window: Window, size: QSize) -> tuple[Ints, Floats]:
+    """The rows that show, and their boxes cut to the view, since long dashed lines are slow."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        ends = corners(window.place(boxes)).reshape(-1, 2, 2)
+    low, high = np.minimum(ends[:, 0], ends[:, 1]), np.maximum(ends[:, 0], ends[:, 1])
+    limit = np.array([size.width(), size.height()])
+    rows = np.flatnonzero(((high >= 0) & (low <= limit)).all(axis=1))
+    low, high = (np.clip(edge[rows], -8, limit + 8).round() for edge in (low, high))
+    return rows, np.hstack([low, high - low])
+
+
+def _paint_details(
+    painter: QPainter, layer: Layer, rows: Ints, boxes: Floats, window: Window
+) -> None:
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QPen(QColor(layer.style.colour), 1))
+    if layer.tied_to is not None:
+        own, tied = (corners(window.place(each[rows])) for each in (layer.box, layer.tied_to))
+        for pair in ([0, 1], [2, 1], [0, 3], [2, 3]):
+            lines = np.hstack([own[:, pair], tied[:, pair]])
+            painter.drawLines([QLineF(*line) for line in lines.tolist()])
+    if layer.style.prominent:
+        for x, y in centres(boxes[boxes[:, 2:].max(axis=1) < _TINY]).tolist():
+            for pen in (QPen(_HALO, 3), QPen(QColor(layer.style.colour), 1.5)):
+                painter.setPen(pen)
+                painter.drawEllipse(QPointF(x, y), _RING, _RING)
+    painter.restore()
+
+
+def _paint_captions(
+    painter: QPainter, layers: Sequence[Layer], placed: Sequence[tuple[Ints, Floats]], size: QSize
+) -> None:
+    """Top layers and large boxes first; a caption that would cover another is left out."""
+    font = painter.font()
+    font.setPixelSize(11)
+    painter.setFont(font)
+    metrics, taken, tried = painter.fontMetrics(), list[QRectF](), 0
+    many = (
+        sum(
+            len(rows)
+            for layer, (rows, _) in zip(layers, placed, strict=True)
+            if layer.style.prominent
+        )
+        > 25
+    )
+    for layer, (rows, boxes) in zip(layers[::-1], placed[::-1], strict=True):
+        if layer.caption is None or not layer.style.prominent:
+            continue
+        fill = QColor(layer.style.colour)
+        ink = Qt.GlobalColor.black if fill.lightnessF() > 0.44 else Qt.GlobalColor.white
+        for index in np.argsort(-boxes[:, 2], kind="stable").tolist():
+            x, y, w, h = boxes[index].tolist()
+            if tried >= _MOST_CAPTIONS or (many and w < 48):
+                break
+            tried += 1
+            words = metrics.elidedText(
+                layer.caption(rows[index]), Qt.TextElideMode.ElideMiddle, 170
+            )
+            width, height = metrics.horizontalAdvance(words) + 6, metrics.height()
+            top = y + h / 2 - _RING - 2 if max(w, h) < _TINY else y - 1
+            left = min(max(x - 1, 0), size.width() - width)
+            rect = QRectF(left, max(top - height, 0), width, height)
+            if not any(map(rect.intersects, taken)):
+                taken.append(rect)
+                painter.fillRect(rect, fill)
+                painter.setPen(ink)
+                painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, words)

@@ -1,0 +1,1 @@
+"""What surrounds the workspaces: window, bars, menus and the start page."""

@@ -1,0 +1,1 @@
+"""Working through errors one by one: overlays, the queue, samples and fixes."""
