@@ -27,7 +27,7 @@ Weights = NDArray[np.uint8]
 
 USUAL_RESAMPLES = 1000
 MOST_RESAMPLES = 100_000
-BATCH = 32
+BATCH = 64
 _THREADS = min(os.cpu_count() or 1, 8)
 
 
@@ -85,15 +85,20 @@ class Bootstrap:
     def totals(self, per_image: Ints | Floats) -> Floats:
         """(resamples, k): the weighted sums of (images, k) values."""
         per_unit = np.stack([self.dependence.per_unit(column) for column in per_image.T], axis=1)
+        return self.unit_totals(per_unit)
+
+    def unit_totals(self, per_unit: Ints | Floats) -> Floats:
+        """(resamples, k): the weighted sums of (units, k) values."""
         used = np.flatnonzero(per_unit.any(axis=1))
-        values = per_unit[used]
+        values = per_unit[used].astype(np.float64)
         sums = [self.unit_weights(batch)[used].T.astype(float) @ values for batch in self.batches]
         return np.concatenate(sums)[: self.resamples]
 
     def rates(self, successes: Ints, trials: Ints) -> Floats:
         """Per resample, from counts per image; NaN where no trial was drawn."""
         part, whole = self.totals(np.stack([successes, trials], axis=1)).T
-        return np.divide(part, whole, out=np.full(len(whole), np.nan), where=whole > 0)
+        rates: Floats = part / np.where(whole > 0, whole, np.nan)
+        return rates
 
     def rate_interval(self, successes: Ints, trials: Ints) -> Interval | None:
         """The resamples give the spread; Wilson's form keeps it honest near 0% and 100%."""

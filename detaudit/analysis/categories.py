@@ -53,7 +53,7 @@ class Categories:
     def equal_to(self, wanted: str) -> Mask:
         """Per distinct value. Case, and how a number is written, matter only if both are there."""
         if wanted in self.values:
-            return np.arange(len(self.values)) == self.values.index(wanted)
+            return np.isin(np.arange(len(self.values)), self.values.index(wanted))
         alike = np.array([value.casefold() == wanted.casefold() for value in self.values], bool)
         mask: Mask = alike | (self.numbers == _as_number(wanted))
         return mask

@@ -18,7 +18,7 @@ from detaudit.exceptions import InputError
 from detaudit.wording import counted, figure, percent
 
 AUTOMATIC = "auto"
-_CLIP_ATTRIBUTES = ("clip", "video", "video_id", "sequence")
+CLIP_ATTRIBUTES = ("clip", "video", "video_id", "sequence")
 _SAME_OBJECT_IOU = 0.5
 _FEWEST_CLIPS = 5
 _FEWEST_BLOCKS = 10
@@ -109,8 +109,13 @@ def dependence_of(
     return kept(labelled, key, lambda: _measure(images, labelled, resample))
 
 
+def in_sequence(images: Images) -> tuple[Ints | None, Ints]:
+    """Each image's clip, if they are named, and the images in the order of filming."""
+    return kept(images, "sequence", lambda: _in_sequence(images))
+
+
 def _measure(images: Images, label_set: LabelSet, resample: str) -> Dependence:
-    clip, order = kept(images, "sequence", lambda: _in_sequence(images))
+    clip, order = in_sequence(images)
     order = order[label_set.covered[order]]
     named = np.zeros(len(order), np.intp) if clip is None else clip[order]
     neighbours = named[1:] == named[:-1]
@@ -145,10 +150,9 @@ def _groups(column: Categories) -> Ints:
 
 
 def _in_sequence(images: Images) -> tuple[Ints | None, Ints]:
-    """Each image's clip, if they are named, and the images in the order of filming."""
     names = [natural_key(path) for path in images.path]
     keys: list[Ints | Floats] = [np.argsort(sorted(range(len(names)), key=names.__getitem__))]
-    for name in _CLIP_ATTRIBUTES:
+    for name in CLIP_ATTRIBUTES:
         if name in images.attributes and image_attribute(images, name).present.any():
             clip = _groups(image_attribute(images, name))
             if "frame" in images.attributes:

@@ -12,6 +12,9 @@ Interval = tuple[float, float]
 CONFIDENCE = 0.95
 Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 _DOUBT = 0.5
+# Student's t by degrees of freedom. Its logarithm is nearly straight in their inverse, and
+# importing SciPy for it would take longer than most commands do.
+_STUDENT = {math.inf: Z, 10: 2.2281, 5: 2.5706, 3: 3.1824, 2: 4.3027, 1.5: 6.0167, 1: 12.7062}
 
 
 def wilson(successes: float, trials: float, z: float = Z) -> Interval | None:
@@ -26,9 +29,8 @@ def wilson(successes: float, trials: float, z: float = Z) -> Interval | None:
 
 def student(units: float) -> float:
     """What takes the place of `Z` when a spread is estimated from so few units."""
-    from scipy.special import stdtrit
-
-    return float(stdtrit(max(units - 1, 1), (1 + CONFIDENCE) / 2))
+    inverse_freedoms, quantiles = 1 / np.array(list(_STUDENT)), np.log(list(_STUDENT.values()))
+    return math.exp(np.interp(1 / max(units - 1, 1), inverse_freedoms, quantiles))
 
 
 def effective_units(sizes: Ints | Floats) -> float:

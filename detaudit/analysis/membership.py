@@ -2,14 +2,16 @@
 
 import operator
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
 
-from detaudit.analysis.categories import Categories, natural_key
+from detaudit.analysis.categories import MISSING, Categories, natural_key
 from detaudit.analysis.expressions import (
+    EVERYTHING,
     Condition,
+    Junction,
     Node,
     conditions_in,
     number_in,
@@ -33,6 +35,19 @@ class Slice:
     """The expression as it was typed, or the name that it was saved under."""
     text: str
     root: Node
+
+    def within(self, outer: "Slice") -> "Slice":
+        """What is in both, still under this name."""
+        if outer.root == EVERYTHING:
+            return self
+        if self.root == EVERYTHING:
+            return replace(outer, name=self.name)
+        text = " & ".join(f"({one.text})" if one._has_choice else one.text for one in (outer, self))
+        return Slice(self.name, text, Junction(True, (outer.root, self.root)))
+
+    @property
+    def _has_choice(self) -> bool:
+        return isinstance(self.root, Junction) and not self.root.needs_all
 
 
 def parse_slice(text: "str | Slice", saved: Mapping[str, str] | None = None) -> Slice:
@@ -115,6 +130,8 @@ class Membership:
         elif condition.operator in ("", "~"):
             example = f"Compare it with a number, as in {condition.name}<16."
             raise self._error(condition, f"“{condition.name}” is a number", example)
+        elif condition.values == (MISSING,):
+            mask = np.isnan(column)
         else:
             compare = _ORDERINGS.get(condition.operator, operator.eq)
             mask = _any(compare(column, number) for number in self._numbers(condition))
@@ -147,10 +164,10 @@ class Membership:
     def _numbers(self, condition: Condition) -> list[float]:
         numbers = []
         for value in condition.values:
-            if (number := number_in(value)) is None and value:
+            if (number := number_in(value)) is None:
                 remedy = f"Compare {condition.name} with a number."
                 raise self._error(condition, f"“{value}” is not a number", remedy)
-            numbers.append(np.nan if number is None else number)
+            numbers.append(number)
         return numbers
 
     def _error(self, condition: Condition, cause: str, remedy: str) -> InputError:

@@ -197,4 +197,4 @@ def _random_draws(seed: float, images: Images) -> Floats:
         hashlib.blake2b(f"{seed} {path}".encode(errors="replace"), digest_size=4).digest()
         for path in images.path
     )
-    return np.frombuffer(b"".join(digests), "<u4") / 2.0**32
+    return np.frombuffer(b"".join(digests), "<u4").astype(np.float64) / 2.0**32

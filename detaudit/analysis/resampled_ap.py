@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from detaudit.analysis.bootstrap import BATCH, Bootstrap, Weights
+from detaudit.analysis.bootstrap import Bootstrap, Weights
 from detaudit.analysis.lanes import match_lanes
 from detaudit.analysis.slices import Sliced
 from detaudit.boxes.arrays import Floats, Ints
@@ -52,7 +52,8 @@ def _mean_ap(
     steps: int,
     rule: int,
 ) -> Floats:
-    every_step = (1 << steps) - 1
+    """Every inner loop runs along the resamples, so that it compiles to vector instructions."""
+    batch, every_step = weights.shape[1], (1 << steps) - 1
     most_events = most_hits = 1
     for class_ in range(len(start) - 1):
         events = 0
@@ -60,72 +61,72 @@ def _mean_ap(
             events += alarm[place] != every_step
         most_events = max(most_events, events)
         most_hits = max(most_hits, label_start[class_ + 1] - label_start[class_])
-    places = np.empty(most_events, np.int64)
-    plain_before = np.empty((most_events + 1, BATCH), np.int32)
-    corner_hits, corner_alarms = np.empty((2, most_hits + 1, BATCH), np.int32)
-    labels, plain, found, wrong = np.empty((4, BATCH), np.int32)
+    places, plain_before = np.empty(most_events, np.int64), np.empty((most_events, batch), np.int32)
+    corners = np.empty((most_hits, 2, batch), np.int32)
+    labels, plain = np.empty(batch, np.int32), np.empty(batch, np.int32)
+    found, wrong = np.empty(batch, np.int32), np.empty(batch, np.int32)
     hits, false_alarms = np.empty(most_hits + 1), np.empty(most_hits + 1)
-    total, classes = np.zeros((BATCH, steps)), np.zeros((BATCH, 1))
+    total, classes = np.zeros((batch, steps)), np.zeros(batch)
 
     for class_ in range(len(start) - 1):
         if label_start[class_] == label_start[class_ + 1]:
             continue
         labels[:], plain[:] = 0, 0
         for drawn in label_unit[label_start[class_] : label_start[class_ + 1]]:
-            _add(labels, weights, drawn)
+            for resample in range(batch):
+                labels[resample] += weights[drawn, resample]
 
         # Most predictions are false alarms at every threshold. They are summed once, for all.
         events = 0
         for place in range(start[class_], start[class_ + 1]):
+            drawn = unit[place]
             if alarm[place] == every_step:
-                _add(plain, weights, unit[place])
-                continue
-            places[events] = place
-            for resample in range(BATCH):
-                plain_before[events, resample] = plain[resample]
-            events += 1
+                for resample in range(batch):
+                    plain[resample] += weights[drawn, resample]
+            else:
+                for resample in range(batch):
+                    plain_before[events, resample] = plain[resample]
+                places[events] = place
+                events += 1
 
         for step in range(steps):
             found[:], wrong[:] = 0, 0
-            corners, last_hit = 0, -2
+            count = 0
             for event in range(events):
                 place = places[event]
+                drawn = unit[place]
                 if alarm[place] >> step & 1:
-                    _add(wrong, weights, unit[place])
+                    for resample in range(batch):
+                        wrong[resample] += weights[drawn, resample]
                 elif hit[place] >> step & 1:
-                    _add(found, weights, unit[place])
+                    for resample in range(batch):
+                        found[resample] += weights[drawn, resample]
                     # Precision only rises along a run of hits, so its last one stands for all.
-                    corners += place != last_hit + 1
-                    last_hit = place
-                    for resample in range(BATCH):
-                        corner_hits[corners - 1, resample] = found[resample]
-                        corner_alarms[corners - 1, resample] = (
-                            plain_before[event, resample] + wrong[resample]
-                        )
-                elif place == last_hit + 1:
-                    last_hit = place
+                    if place + 1 == start[class_ + 1] or not hit[place + 1] >> step & 1:
+                        for resample in range(batch):
+                            corners[count, 0, resample] = found[resample]
+                        for resample in range(batch):
+                            corners[count, 1, resample] = (
+                                plain_before[event, resample] + wrong[resample]
+                            )
+                        count += 1
 
-            for resample in range(BATCH):
+            for resample in range(batch):
                 if labels[resample] == 0:
                     continue
-                count = reached = 0
-                for corner in range(corners):
-                    hits[count] = corner_hits[corner, resample]
-                    false_alarms[count] = corner_alarms[corner, resample]
-                    count += corner_hits[corner, resample] > reached
-                    reached = corner_hits[corner, resample]
+                rises = reached = 0
+                for corner in range(count):
+                    hits[rises] = corners[corner, 0, resample]
+                    false_alarms[rises] = corners[corner, 1, resample]
+                    rises += corners[corner, 0, resample] > reached
+                    reached = corners[corner, 0, resample]
+                all_alarms, required = plain[resample] + wrong[resample], labels[resample]
                 total[resample, step] += area_under(
-                    hits[:count],
-                    false_alarms[:count],
-                    float(plain[resample] + wrong[resample]),
-                    float(labels[resample]),
-                    rule,
+                    hits[:rises], false_alarms[:rises], float(all_alarms), float(required), rule
                 )
-                classes[resample, 0] += step == 0
-    return total / classes
+                classes[resample] += step == 0
 
-
-@kernel
-def _add(sums: Ints, weights: Weights, unit: int) -> None:
-    for resample in range(BATCH):
-        sums[resample] += weights[unit, resample]
+    for resample in range(batch):
+        for step in range(steps):
+            total[resample, step] /= classes[resample]
+    return total

@@ -18,6 +18,7 @@ from detaudit.boxes.dataset import Dataset
 from detaudit.boxes.grouping import Groups
 from detaudit.evaluation.accumulation import accumulate
 from detaudit.evaluation.curves import Curves, defined_mean, trace
+from detaudit.evaluation.ladder import LADDER
 from detaudit.evaluation.outcomes import IGNORED
 from detaudit.evaluation.result import Result, rates_of
 from detaudit.evaluation.sweep import Sweep, sweep
@@ -27,7 +28,6 @@ __all__ = ["SAVED_SLICES", "Membership", "Slice", "Sliced", "members_of", "parse
 
 SAVED_SLICES = "slices"
 """The project document that holds saved slices, as {name: expression}."""
-THIN_BELOW = 30
 
 
 class Sliced:
@@ -37,6 +37,7 @@ class Sliced:
         self.result, self.membership = result, membership
         self.slice, self.name = membership.slice, membership.slice.name
         self._splits_images = bool(membership.scopes & {Scope.BOX, Scope.LABEL})
+        self._whole_classes = membership.scopes <= {Scope.CLASS}
 
     @property
     def images(self) -> Mask:
@@ -64,12 +65,12 @@ class Sliced:
     @cached_property
     def hits(self) -> Ints:
         """Prediction rows."""
-        return self.result.hits[self.predictions.take(self.result.hits)]
+        return self._among(self.result.hits)
 
     @cached_property
     def false_alarms(self) -> Ints:
         """Prediction rows."""
-        return self.result.false_alarms[self.predictions.take(self.result.false_alarms)]
+        return self._among(self.result.false_alarms)
 
     @cached_property
     def misses(self) -> Ints:
@@ -99,6 +100,10 @@ class Sliced:
         class_ = self.result.labels.class_[self.required]
         return np.bincount(class_, minlength=self.result.ranking.classes)
 
+    @cached_property
+    def required_per_image(self) -> Ints:
+        return np.bincount(self.result.labels.image[self.required], minlength=len(self.images))
+
     @property
     def label_count(self) -> int:
         return int(np.count_nonzero(self.required))
@@ -122,8 +127,11 @@ class Sliced:
 
     @cached_property
     def ap_at_match_iou(self) -> float | None:
-        areas = self.curves.average_precision(self.result.settings.rules.area_rule)
-        return defined_mean(areas) if self.result.run.scored else None
+        if not self.result.run.scored:
+            return None
+        if self._whole_classes:
+            return defined_mean(self.result.match.average_precision[self.membership.classes])
+        return defined_mean(self.curves.average_precision(self.result.settings.rules.area_rule))
 
     def ladder_lanes(self) -> RankedLanes:
         labels = self.labels if self._splits_images else None
@@ -133,8 +141,8 @@ class Sliced:
     def average_precision(self) -> Floats:
         """(classes, COCO's ten thresholds); NaN without labels, or without scores."""
         if not self.result.run.scored:
-            return np.full((self.result.ranking.classes, 10), np.nan)
-        if not self.membership.scopes - {Scope.CLASS}:
+            return np.full((self.result.ranking.classes, len(LADDER)), np.nan)
+        if self._whole_classes:
             whole = self.result.ladder.figures.average_precision[:, 0]
             return np.where(self.membership.classes[:, None], whole, np.nan)
         lanes = self.ladder_lanes()
@@ -156,6 +164,15 @@ class Sliced:
         columns = {"AP": table.mean(axis=1), "AP50": table[:, 0], "AP75": table[:, 5]}
         return {name: defined_mean(column) for name, column in columns.items()}
 
+    def narrower(self, slice_: str | Slice) -> "Sliced":
+        """The part of this slice that is also in another, under the other's name."""
+        both = parse_slice(slice_).within(self.slice)
+        return Sliced(self.result, Membership(both, self.membership.quantities))
+
+    def under(self, result: Result) -> "Sliced":
+        """The same slice of another result on the same labels."""
+        return Sliced(result, self.membership)
+
     @property
     def notes(self) -> list[str]:
         notes = list(self.membership.notes)
@@ -169,6 +186,11 @@ class Sliced:
     @cached_property
     def _own(self) -> Mask:
         return self.membership.boxes(self.result.run.predictions)
+
+    def _among(self, rows: Ints) -> Ints:
+        if self._whole_classes:  # there may be a thousand such slices, so spare the full mask
+            return rows[self.membership.classes.take(self.result.predictions.class_.take(rows))]
+        return rows[self.predictions.take(rows)]
 
     def _counts_by(self, column: str, size: int) -> Ints:
         predicted = getattr(self.result.predictions, column)
