@@ -1,6 +1,7 @@
 """What a perfect detector would score against a label set, given how noisy its labels are."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -70,6 +71,13 @@ class Ceiling:
     @property
     def unranked(self) -> float | None:
         return self.limits().unranked
+
+    def within(self, labels: Mask) -> "Ceiling":
+        """The ceiling of a slice."""
+        part = copy(self)
+        vars(part).pop("_whole", None)
+        part.counted, part._rows = self.counted & labels, self._chosen(labels)
+        return part
 
     def limits(self, labels: Mask | None = None, iou: float | None = None) -> Limits:
         return _over_classes(self.per_class(labels, iou))

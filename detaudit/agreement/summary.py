@@ -13,14 +13,12 @@ from detaudit.agreement.size_bands import size_bands
 from detaudit.agreement.study import Agreement
 from detaudit.boxes.conventions import sizes
 
-_MOST_IMAGES = 100
-
 
 def agreement_summary(
     agreement: Agreement, size_edges: Sequence[float] | None = None
 ) -> dict[str, Any]:
     pairwise, ceiling = agreement.pairwise, agreement.ceiling
-    ranked = zip(*(column[:_MOST_IMAGES] for column in pairwise.ranked_images()), strict=True)
+    ranked = zip(*(column.tolist() for column in pairwise.ranked_images()), strict=True)
     return {
         "match_iou": agreement.match_iou,
         "annotators": list(agreement.annotators),
@@ -46,8 +44,9 @@ def agreement_summary(
         "by_size": [vars(score) for score in agreement.by_size(size_edges)],
         "confusions": [vars(confusion) for confusion in pairwise.confusions],
         "most_disputed": [
-            {"image": agreement.dataset.images.path[key], "disputed": float(n), "f1": defined(f1)}
+            {"image": agreement.dataset.images.path[key], "disputed": n, "f1": f1}
             for key, n, f1 in ranked
+            if n
         ],
         "notes": [*notes_on(agreement), SHARED_ERRORS],
     }

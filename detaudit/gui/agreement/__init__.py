@@ -1,0 +1,1 @@
+"""The Agreement workspace, and the view in which annotators label."""
