@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from detaudit.boxes.dataset import Dataset
+from detaudit.checks.diagnosis.blame import found_on_pictures, settled, settled_images
 from detaudit.checks.diagnosis.class_ids import class_rival
-from detaudit.checks.diagnosis.geometry import given_evidence, rival_from, weigh_geometry
+from detaudit.checks.diagnosis.geometry import given_evidence, weigh_geometry
 from detaudit.checks.diagnosis.image_ids import image_rival
+from detaudit.checks.diagnosis.pixel_offset import offset_rival
 from detaudit.checks.diagnosis.rivals import Confidence, Diagnosis, Rival
 from detaudit.checks.diagnosis.sample import Sample
 from detaudit.checks.headers import Headers
@@ -30,10 +32,15 @@ def diagnose(
     """
     old = set(map(Subject.of, (*since.label_sets, *since.runs))) if since else set()
     headers = Headers(dataset.images, progress)
+    seen = set(old)
+    if pictures:
+        headers.read()
     for subjects in tracked(_pairings(dataset, old), "Checking how the boxes are read", progress):
         for _ in range(_MOST_FAULTS):
             sample = Sample.of(dataset, subjects, headers)
-            rivals = [rival for rival in _rivals(sample) if not old.issuperset(rival.subjects)]
+            rivals = _rivals(sample, pictures and subjects[0] not in seen, progress)
+            seen.add(subjects[0])
+            rivals = rivals if not rivals or not old.issuperset(rivals[0].subjects) else []
             diagnosis = Diagnosis(dataset, subjects, given_evidence(sample), tuple(rivals))
             yield diagnosis
             if not rivals or rivals[0].confidence is not Confidence.SURE:
@@ -56,9 +63,21 @@ def _pairings(dataset: Dataset, old: set[Subject]) -> list[tuple[Subject, ...]]:
     return [subjects for subjects in named if not old.issuperset(subjects)]
 
 
-def _rivals(sample: Sample) -> list[Rival]:
-    rivals = [rival_from(*judged) for judged in weigh_geometry(sample)[:1]]
-    for find in (image_rival, class_rival):
-        if not any(rival.confidence is Confidence.SURE for rival in rivals):
-            rivals += filter(None, [find(sample)])
+def _rivals(sample: Sample, pictures: bool, progress: Progress) -> list[Rival]:
+    """Each kind of fault hides the later ones, so the search ends at the first sure one."""
+    rivals: list[Rival] = []
+    for found in _searches(sample, pictures, progress):
+        rivals += found
+        if found and found[0].confidence is Confidence.SURE:
+            break
     return sorted(rivals, key=lambda rival: -rival.confidence)
+
+
+def _searches(sample: Sample, pictures: bool, progress: Progress) -> Iterator[list[Rival]]:
+    yield (by_boxes := settled(weigh_geometry(sample), progress))
+    if rival := image_rival(sample):
+        yield settled_images(sample, rival, progress)
+    if pictures and not by_boxes:
+        yield found_on_pictures(sample, progress)
+    yield list(filter(None, [class_rival(sample)]))
+    yield list(filter(None, [offset_rival(sample)]))

@@ -5,7 +5,7 @@ image by image. That lets one calculation tell a fault in all images from a faul
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -44,6 +44,11 @@ class Trial:
     boxes: Boxes
     iou: Floats
     """Of each probe."""
+    is_whole: bool = False
+    """Set when other evidence has shown that every image is concerned."""
+
+    def taken_whole(self) -> "Trial":
+        return replace(self, is_whole=True)
 
     @cached_property
     def moved(self) -> Mask:
@@ -89,11 +94,20 @@ class Trial:
         # A stray image speaks against any reading, so a few of them do not make it partial.
         objections = np.count_nonzero(by_image < -2)
         in_all = float(by_image.clip(-10).sum())
-        if in_all >= in_some - _COST_OF_SOME or objections <= 0.02 * len(by_image):
+        if self.is_whole or in_all >= in_some - _COST_OF_SOME or objections <= 0.02 * len(by_image):
             return in_all, self.moved, False
         concerned = self.moved.copy()
         concerned[self.moved] = is_chosen
         return in_some - _COST_OF_SOME, concerned, True
+
+    @cached_property
+    def fit_gained(self) -> float:
+        """The evidence from overlaps on the images concerned; 0 if they do not clearly improve."""
+        gained = float(self.overlap_evidence(self.iou)[self.concerned].sum())
+        if not gained:
+            return 0.0
+        before = match_evidence(self.sample.given_overlaps[0][self.concerned_rows(1)]).sum()
+        return gained if gained >= 0.15 * before else 0.0
 
     @property
     def weight(self) -> float:
