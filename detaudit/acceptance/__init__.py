@@ -1,0 +1,1 @@
+"""From metrics to a verdict: requirements, range, alarm rates and sealed sets."""

@@ -1,0 +1,99 @@
+"""Everything that a report draws on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from detaudit.acceptance.judging import Acceptance
+from detaudit.acceptance.ranging import range_quantities
+from detaudit.analysis.breakdown import SIZE_EDGES, slices_by
+from detaudit.analysis.categories import Categories
+from detaudit.analysis.dependence import CLIP_ATTRIBUTES
+from detaudit.analysis.slice_figures import SliceFigures, figures_of
+from detaudit.analysis.slices import Sliced, sliced
+from detaudit.boxes.arrays import Floats
+from detaudit.boxes.conventions import sizes
+from detaudit.evaluation.result import Result
+from detaudit.progress import Progress, silent, tracked
+
+if TYPE_CHECKING:
+    from detaudit.agreement.study import Agreement
+    from detaudit.checks.findings import Finding
+
+MOST_CLASSES = 20
+_MOST_VALUES, _MOST_CONDITIONS = 8, 6
+_BOOKKEEPING = (*CLIP_ATTRIBUTES, "frame", "track", "license")
+
+
+@dataclass(frozen=True, eq=False)
+class Dossier:
+    acceptance: Acceptance
+    findings: Sequence["Finding"] = ()
+    agreement: "Agreement | None" = None
+    slices: Sequence[str] = ()
+    by: Sequence[str] = ()
+    size_edges: Sequence[float] = SIZE_EDGES
+    pictures: bool = True
+    progress: Progress = silent
+
+    @property
+    def result(self) -> Result:
+        return self.acceptance.result
+
+    @cached_property
+    def whole(self) -> Sliced:
+        quantities = range_quantities(self.acceptance.spec.camera, self.result.dataset.classes)
+        return sliced(self.result, quantities=quantities, progress=self.progress)
+
+    @cached_property
+    def target_sizes(self) -> Floats:
+        size = sizes(self.result.labels.box[self.result.required])
+        return size[np.isfinite(size)]
+
+    @cached_property
+    def by_size(self) -> list[Sliced]:
+        return self.divided_by("size")
+
+    @cached_property
+    def by_class(self) -> list[Sliced]:
+        """The classes with the most targets, which come first."""
+        parts = [part for part in self.divided_by("class") if part.label_count]
+        return sorted(parts, key=lambda part: -part.label_count)[:MOST_CLASSES]
+
+    @cached_property
+    def by_condition(self) -> dict[str, list[Sliced]]:
+        """By each attribute that has a few values, as the weather has."""
+        known = self.whole.membership.quantities
+        names = [
+            name
+            for name, quantity in known.attributes.items()
+            if name not in _BOOKKEEPING
+            and isinstance(column := known.column(quantity), Categories)
+            and 1 < column.present.sum() <= _MOST_VALUES
+        ]
+        return {name: self.divided_by(name) for name in names[:_MOST_CONDITIONS]}
+
+    @cached_property
+    def figures(self) -> list[SliceFigures]:
+        """The whole set, the slices that were asked for or required, then the usual ones."""
+        asked = [*self.slices, *(one.slice for one in self.acceptance.spec.require)]
+        parts = [
+            self.whole,
+            *(self.whole.narrower(text) for text in asked),
+            *(part for name in self.by for part in self.divided_by(name)),
+            *self.by_size,
+            *(self.by_class if len(self.by_class) > 1 else ()),
+            *(part for parts in self.by_condition.values() for part in parts if part.label_count),
+        ]
+        bootstrap, distinct = self.acceptance.bootstrap, {part.name: part for part in parts}
+        return [
+            figures_of(part, bootstrap.dependence, bootstrap)
+            for part in tracked(distinct.values(), "Scoring slices", self.progress)
+        ]
+
+    def divided_by(self, name: str) -> list[Sliced]:
+        slices = slices_by(self.whole.membership.quantities, name, self.size_edges)
+        return [self.whole.narrower(one) for one in slices]
