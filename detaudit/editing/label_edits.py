@@ -83,6 +83,8 @@ def replace_labels(label_set: LabelSet, labels: Labels, description: str) -> Edi
 
 def cover(label_set: LabelSet, images: Ints, covered: bool = True) -> list[Change]:
     """The change, if any, that brings images into the set's coverage or takes them out."""
+    if len(unknown := images[(images < 0) | (images >= len(label_set.covered))]):
+        raise InputError(f"There is no image with the key {unknown[0]}")
     differing = np.unique(images[label_set.covered[images] != covered])
     if not len(differing):
         return []

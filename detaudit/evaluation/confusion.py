@@ -39,9 +39,9 @@ class Confusion:
         return labels[labels >= 0], predictions[predictions >= 0]
 
 
-def confusion_of(result: Result) -> Confusion:
-    """A miss and a false alarm of different classes pair up, best overlap first."""
-    near = neighbours(result.match, result.false_alarms, result.misses)
+def confusion_of(result: Result, hits: Ints, misses: Ints, false_alarms: Ints) -> Confusion:
+    """Of these rows. A miss and a false alarm of different classes pair up, best first."""
+    near = neighbours(result.match, false_alarms, misses)
     candidates = np.flatnonzero(near.close & ~near.same_class)
     candidates = candidates[np.argsort(-near.iou[candidates], kind="stable")]
     paired: dict[int, int] = {}
@@ -53,10 +53,10 @@ def confusion_of(result: Result) -> Confusion:
             paired[label] = prediction
             used.add(prediction)
 
-    for_misses = np.array([paired.get(label, -1) for label in result.misses.tolist()], np.int64)
-    lone_alarms = result.false_alarms[~np.isin(result.false_alarms, for_misses)]
-    labels = np.r_[result.match.partner[result.hits], result.misses, np.full(len(lone_alarms), -1)]
-    predictions = np.r_[result.hits, for_misses, lone_alarms]
+    for_misses = np.array([paired.get(label, -1) for label in misses.tolist()], np.int64)
+    lone_alarms = false_alarms[~np.isin(false_alarms, for_misses)]
+    labels = np.r_[result.match.partner[hits], misses, np.full(len(lone_alarms), -1)]
+    predictions = np.r_[hits, for_misses, lone_alarms]
     return Confusion(
         labels,
         predictions,

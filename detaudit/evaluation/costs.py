@@ -18,10 +18,14 @@ from detaudit.evaluation.outcomes import FALSE_ALARM, HIT, IGNORED, Outcomes
 
 
 class Cost(NamedTuple):
-    errors: int
-    """At any score."""
+    rows: Ints
+    """The errors, at any score: label rows for UNDETECTED, otherwise prediction rows."""
     gain: float | None
     """In AP at the Match IoU."""
+
+    @property
+    def errors(self) -> int:
+        return len(self.rows)
 
 
 def error_costs(match: Match) -> dict[Cause, Cost]:
@@ -58,10 +62,10 @@ def error_costs(match: Match) -> dict[Cause, Cost]:
         if kind is Cause.WRONG_CLASS:
             class_ = ranking.predictions.class_.copy()
             class_[rows[redeemed]] = labels.class_[target[redeemed]]
-        costs[kind] = Cost(len(mended), gain(outcome, class_=class_))
+        costs[kind] = Cost(mended, gain(outcome, class_=class_))
 
     unseen = match.matcher.required & (match.found_by < 0)
     unseen[reached] = False
     seen = required - np.bincount(labels.class_[unseen], minlength=len(required))
-    costs[Cause.UNDETECTED] = Cost(int(unseen.sum()), gain(match.outcome, seen))
+    costs[Cause.UNDETECTED] = Cost(np.flatnonzero(unseen), gain(match.outcome, seen))
     return costs

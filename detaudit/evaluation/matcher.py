@@ -15,7 +15,7 @@ from detaudit.boxes.arrays import Floats, Ints, Mask
 from detaudit.boxes.dataset import LabelSet
 from detaudit.boxes.kernel import kernel
 from detaudit.boxes.overlap import Overlaps, find_overlaps
-from detaudit.boxes.tables import ANY_CLASS, LabelKind
+from detaudit.boxes.tables import ANY_CLASS, LabelKind, Labels
 from detaudit.evaluation.outcomes import IGNORED, Outcomes
 from detaudit.evaluation.protocols import Protocol
 from detaudit.evaluation.ranking import Ranking
@@ -49,8 +49,14 @@ class Matcher:
         self.is_region: Mask = labels.kind == LabelKind.REGION.value
         counts = ~self.is_region if protocol.ignored_labels == "require" else labels.is_object
         self._reusable = self.is_region if protocol.ignored_labels == "absorb_one" else ~counts
+        self._present = np.ones(len(labels), bool)
+        if protocol.ignored_labels == "drop":
+            self._present &= labels.is_object
+        if protocol.drop_repeated_labels:
+            self._present &= _first_of_its_kind(labels)
         self.required: Mask = (
             counts
+            & self._present
             & (labels.class_ != ANY_CLASS)
             & label_set.covered.take(labels.image)
             & within(labels.area, *protocol.area_limits)
@@ -66,12 +72,10 @@ class Matcher:
         return self.overlaps_in(None)
 
     def overlaps_in(self, images: Ints | None) -> Overlaps:
-        rows, usable = self.ranking.by_image.rows, np.ones(len(self.labels), bool)
-        if self.protocol.ignored_labels == "drop":
-            usable &= self.labels.is_object
+        rows, usable = self.ranking.by_image.rows, self._present
         if images is not None:
             rows = np.concatenate([rows[:0], *map(self.ranking.by_image.of, images.tolist())])
-            usable &= np.isin(self.labels.image, images)
+            usable = usable & np.isin(self.labels.image, images)
         return find_overlaps(
             self.ranking.predictions,
             self.labels,
@@ -119,6 +123,13 @@ class Matcher:
             *result,
         )
         return result
+
+
+def _first_of_its_kind(labels: Labels) -> Mask:
+    rows = np.column_stack([labels.image, labels.class_, labels.kind, labels.box])
+    first = np.zeros(len(labels), bool)
+    first[np.unique(rows.view(f"V{rows.itemsize * rows.shape[1]}"), return_index=True)[1]] = True
+    return first
 
 
 def lanes_of(groups: Sequence[Mask], steps: int) -> NDArray[np.uint64]:

@@ -34,6 +34,8 @@ class Protocol:
     """Widths and heights count both end pixels."""
     ignored_labels: Literal["absorb", "absorb_one", "drop", "require"] = "absorb"
     """`drop` removes ignore regions too; the others concern ignored objects only."""
+    drop_repeated_labels: bool = False
+    """Of labels with the same image, class and box, only the first is kept."""
     federated: bool = False
     """Honour the labels' lists of absent and incompletely labelled classes."""
     area_limits: tuple[float, float] = (-math.inf, math.inf)
@@ -61,6 +63,7 @@ _ULTRALYTICS = Protocol(
     cap_per_image=300,
     later_label_wins_tie=False,
     ignored_labels="drop",
+    drop_repeated_labels=True,
 )
 
 PROTOCOLS = {
@@ -79,6 +82,12 @@ PROTOCOLS = {
             area_limits=(math.ulp(0), 1e10),
         ),
         _ULTRALYTICS,
+        replace(
+            _ULTRALYTICS,
+            name="ultralytics-8.4.37",
+            summary="Ultralytics from 8.4.37 to 8.4.175",
+            best_label_only=True,
+        ),
         replace(
             _ULTRALYTICS,
             name="ultralytics-old",

@@ -15,8 +15,9 @@ from detaudit.review.styles import Style
 
 _CROWD = 250  # with more boxes in view, lines go thin: wide ones cost several times as much
 _MOST_CAPTIONS = 50
-_TINY, _RING = 11, 13
-_HALO = QColor(0, 0, 0, 130)
+_TINY, _SMALL, _RING = 11, 18, 13
+_OUTSIDE = np.array([-1, -1, 1, 1])  # lines go around the pixels that a box holds
+_HALO = QColor(0, 0, 0, 105)
 
 
 def as_image(pixels: Pixels) -> QImage:
@@ -39,11 +40,16 @@ def pen_for(style: Style, thin: bool = False) -> QPen:
 
 
 def paint_boxes(
-    painter: QPainter, rects: Sequence[QRectF], style: Style, thin: bool = False
+    painter: QPainter,
+    rects: Sequence[QRectF],
+    style: Style,
+    *,
+    thin: bool = False,
+    halo: bool = True,
 ) -> None:
-    """A dark line under the coloured one keeps it legible on a bright picture."""
-    if not thin and style.opacity == 1:
-        painter.setPen(QPen(_HALO, style.width + 2, j=Qt.PenJoinStyle.MiterJoin))
+    """The halo, a dark line under the coloured one, keeps it legible on a bright picture."""
+    if halo and style.opacity == 1:
+        painter.setPen(QPen(_HALO, (1 if thin else style.width) + 2, j=Qt.PenJoinStyle.MiterJoin))
         painter.drawRects(rects)
     painter.setPen(pen_for(style, thin))
     painter.drawRects(rects)
@@ -55,10 +61,13 @@ def paint_layers(
     placed = [_in_view(layer.box, window, size) for layer in layers]
     crowded = sum(len(rows) for rows, _ in placed) > _CROWD
     for layer, (rows, boxes) in zip(layers, placed, strict=True):
-        if len(rows):
-            paint_boxes(painter, [QRectF(*box) for box in boxes.tolist()], layer.style, crowded)
-            if not crowded:
-                _paint_details(painter, layer, rows, boxes, window)
+        small = boxes[:, 2:].max(axis=1) < _SMALL  # a wide line would hide what is inside
+        for group, thin in ((boxes[small], True), (boxes[~small], crowded)):
+            if len(group):
+                rects = [QRectF(*box) for box in (group + _OUTSIDE).tolist()]
+                paint_boxes(painter, rects, layer.style, thin=thin, halo=not crowded)
+        if len(rows) and not crowded:
+            _paint_details(painter, layer, rows, boxes, window)
     if captions:
         _paint_captions(painter, layers, placed, size)
 
@@ -123,8 +132,8 @@ def _paint_captions(
                 layer.caption(rows[index]), Qt.TextElideMode.ElideMiddle, 170
             )
             width, height = metrics.horizontalAdvance(words) + 6, metrics.height()
-            top = y + h / 2 - _RING - 2 if max(w, h) < _TINY else y - 1
-            left = min(max(x - 1, 0), size.width() - width)
+            top = y + h / 2 - _RING - 2 if max(w, h) < _TINY else y - 2
+            left = min(max(x - 2, 0), size.width() - width)
             rect = QRectF(left, max(top - height, 0), width, height)
             if not any(map(rect.intersects, taken)):
                 taken.append(rect)

@@ -89,7 +89,7 @@ class MouseTool(QObject):
             return
         rect.adjust(-3, -3, 3, 3)  # outside the box, so that its own colour and dashes still show
         if not self._editable:
-            paint_boxes(painter, [rect], _OUTLINE)
+            _paint_brackets(painter, rect.adjusted(-2, -2, 2, 2))
             return
         painter.setPen(Qt.GlobalColor.black)
         painter.setBrush(Qt.GlobalColor.white)
@@ -125,3 +125,16 @@ class MouseTool(QObject):
         if (left or right) and (top or bottom):
             return _Cursor.SizeFDiagCursor if left == top else _Cursor.SizeBDiagCursor
         return _Cursor.SizeHorCursor if left or right else _Cursor.SizeVerCursor
+
+
+def _paint_brackets(painter: QPainter, rect: QRectF) -> None:
+    arm = min(10, rect.width() / 3, rect.height() / 3)
+    lines = [
+        line
+        for x, across in ((rect.left(), arm), (rect.right(), -arm))
+        for y, down in ((rect.top(), arm), (rect.bottom(), -arm))
+        for line in (QLineF(x, y, x + across, y), QLineF(x, y, x, y + down))
+    ]
+    for pen in (QPen(QColor(0, 0, 0, 160), 4), QPen(Qt.GlobalColor.white, 2)):
+        painter.setPen(pen)
+        painter.drawLines(lines)

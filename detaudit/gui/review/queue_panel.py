@@ -78,7 +78,7 @@ class QueuePanel(View):
             "flat",
             "Estimate, from a random sample, what share of these errors are the labels' fault",
         )
-        exports = QMenu(self)
+        exports = self.exports = QMenu(self)
         exports.addAction("Save as CSV…", self._export_table)
         exports.addAction("Save the crops…", self._export_crops)
         export = icon_button("export", "Save the marked boxes, or the whole queue", exports)

@@ -72,7 +72,6 @@ class Opener(QObject):
                     Sources(pred=tuple(ask_for_files(window, "Add predictions")))
                 ),
                 "file.relink": lambda: self.relink(ask_for_folder(window, "The pictures' folder")),
-                "file.export": partial(state.workspace_requested.emit, "checks"),
             }
         if state:
             handlers["file.save_as"] = lambda: self.save_as(

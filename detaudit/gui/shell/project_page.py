@@ -66,6 +66,7 @@ class ProjectPage(View):
         }
         if self._rail.isVisible():
             handlers |= {f"go.{name}": partial(self.show_workspace, name) for name in WORKSPACES}
+            handlers["file.export"] = self._export
         # Parents come before their children in this list, and an outer view's handler wins.
         for view in reversed(self.findChildren(View)):
             if view.isVisible():
@@ -92,6 +93,11 @@ class ProjectPage(View):
         widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         widget.clicked.connect(lambda: self.show_workspace(name))
         return widget
+
+    def _export(self) -> None:
+        self.show_workspace("checks")
+        if (export := self.handlers()["file.export"]) != self._export:
+            export()
 
     def _next_tab(self) -> None:
         for tabs in self._stack.findChildren(QTabWidget):

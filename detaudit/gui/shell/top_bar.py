@@ -97,9 +97,10 @@ class TopBar(View):
         handlers: Handlers = {"focus.slice": self._focus_slice}
         if (run := state.run_name) is not None:
             handlers["file.remove_run"] = lambda: state.apply(remove_run(state.dataset, run))
-            for name in ("score", "match_iou", "nms_iou"):
-                handlers[f"{name}.lower"] = partial(getattr(self, name).step, -1)
-                handlers[f"{name}.raise"] = partial(getattr(self, name).step, 1)
+        for name in ("score", "match_iou", "nms_iou"):
+            if (control := getattr(self, name)).isEnabled():
+                handlers[f"{name}.lower"] = partial(control.step, -1)
+                handlers[f"{name}.raise"] = partial(control.step, 1)
         return handlers
 
     def refresh(self) -> None:
@@ -112,8 +113,9 @@ class TopBar(View):
         self._reference_title.setText("Reference" if is_reference else "Labels (not the reference)")
         if not self.slice.isModified():
             self.slice.setText(state.slice)
-        for control in (self.run, self.match_iou, self.nms_iou):
-            control.setEnabled(state.run_name is not None)
+        self.run.setEnabled(bool(dataset.runs))
+        self.nms_iou.setEnabled(bool(dataset.runs))
+        self.match_iou.setEnabled(bool(dataset.runs) or len(dataset.label_sets) > 1)
         self.match_iou.show_value(settings.match_iou)
         self.nms_iou.show_value(settings.nms_iou)
         self._show_score()

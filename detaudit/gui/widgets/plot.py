@@ -55,7 +55,7 @@ class Plot(QFrame):
         for side, is_log in zip(("bottom", "left"), self._log, strict=True):
             axis = self._plot.getAxis(side)
             axis.enableAutoSIPrefix(False)
-            axis.setStyle(maxTickLevel=0, tickLength=0)
+            axis.setStyle(maxTickLevel=0, tickLength=0, hideOverlappingLabels=False)
             axis.setLogMode(is_log)
         self._legend = pg.LabelItem(justify="center")
         self._plot.layout.addItem(self._legend, 4, 0, 1, 3)
