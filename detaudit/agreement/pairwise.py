@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from detaudit.agreement.comparisons import Comparisons, Finding
+from detaudit.agreement.comparisons import SAME_OBJECT_IOU, Comparisons, Finding
 from detaudit.agreement.ratios import defined, ratio, share
+from detaudit.agreement.units import build_units
 from detaudit.boxes.arrays import Floats, Ints, Mask
 from detaudit.boxes.conventions import sizes
 
@@ -86,6 +87,11 @@ class Pairwise:
     def size(self) -> Floats:
         """Per box of the panel."""
         return sizes(self.panel.boxes.box)
+
+    @cached_property
+    def objects(self) -> Ints:
+        """Per box of the panel: a number that it shares with the other boxes of its object."""
+        return build_units(self.panel, SAME_OBJECT_IOU).unit
 
     def score_of(self, name: str, boxes: Mask) -> GroupScore:
         """`boxes` is a mask over the panel's boxes."""

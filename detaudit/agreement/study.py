@@ -66,8 +66,9 @@ class Agreement:
     def at(self, match_iou: float) -> "Agreement":
         """The same study at another Match IoU, sharing the geometry and the ceiling."""
         other = copy(self)
-        for name in ("pairwise", "everyone", "habits", "_coincidences"):
-            vars(other).pop(name, None)
+        for name, member in vars(Agreement).items():
+            if isinstance(member, cached_property):
+                vars(other).pop(name, None)
         other.match_iou = match_iou
         return other
 
@@ -84,7 +85,7 @@ class Agreement:
     def f1(self) -> float | None:
         return self.pairwise.overall.f1
 
-    @property
+    @cached_property
     def f1_ci(self) -> Interval | None:
         samples = ratio(*(self._resampling.weights @ self.pairwise.per_image).T)
         return self._resampling.interval(self.f1, samples)
@@ -97,7 +98,7 @@ class Agreement:
         """Krippendorff's, pooled over the images that have a box."""
         return defined(self._coincidences.pooled())
 
-    @property
+    @cached_property
     def alpha_ci(self) -> Interval | None:
         samples = self._coincidences.pooled(self._resampling.weights)
         return self._resampling.interval(self.alpha, samples, lowest=-1)

@@ -1,0 +1,237 @@
+"""What a perfect detector would score against the reference, beside what the run does score."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QTimer
+
+from detaudit.agreement.ceiling import Ceiling, Limits
+from detaudit.agreement.noise import EdgeNoise
+from detaudit.agreement.notes import SHARED_ERRORS
+from detaudit.agreement.panel import annotator_sets
+from detaudit.agreement.size_bands import size_bands
+from detaudit.agreement.summary import ceiling_summary
+from detaudit.analysis.slices import sliced
+from detaudit.api.agreement import ASSUMED_NOISE
+from detaudit.api.project import Project
+from detaudit.boxes.conventions import sizes
+from detaudit.evaluation.curves import defined_mean
+from detaudit.evaluation.ladder import LADDER
+from detaudit.evaluation.result import Result
+from detaudit.exceptions import InputError
+from detaudit.gui.agreement.study_state import StudyState
+from detaudit.gui.agreement.titled import titled
+from detaudit.gui.jobs import Job
+from detaudit.gui.views import View
+from detaudit.gui.widgets.basics import STRETCH, Choice, button, column, frame, row, text
+from detaudit.gui.widgets.plot import UNIT, Plot
+from detaudit.gui.widgets.series import Line
+from detaudit.gui.widgets.table import Column, Table
+from detaudit.gui.widgets.threshold import Threshold
+from detaudit.gui.widgets.tiles import OrEmpty, Tile
+from detaudit.progress import Progress
+from detaudit.review.picks import Pick
+from detaudit.review.styles import GREEN, ORANGE, PURPLE
+from detaudit.wording import figure, interval
+
+_USUAL_NOISE_PX, _NOISE_STOPS = 1.0, np.arange(101) / 10
+_PAUSE_MS = 100
+_ASSUMED = "Each edge of a label is taken to be off by up to the edge noise, either way."
+_LIMITS = {
+    "upper_bound": ("Upper bound (AR)", GREEN, "no ranking scores more"),
+    "size_ranked": ("Size-ranked", ORANGE, "large objects first: the fair target"),
+    "unranked": ("Unranked", PURPLE, "objects in random order"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class _Figures:
+    ceiling: Ceiling
+    summary: dict[str, Any]
+    typical: str
+    """A sentence on the ceiling against one annotator, if it was measured."""
+    run: str | None = None
+    run_ap: dict[str, float | None] | None = None
+    """Overall under `AP`, and for each class and size band under its slice."""
+    run_by_iou: Sequence[float | None] = ()
+
+
+class CeilingTab(View):
+    def __init__(self, study: StudyState) -> None:
+        super().__init__(study.app)
+        self._study, self._job = study, Job(self, "Working out the ceiling", keeps_up=True)
+        self._noise_px: float = self.state.project.recall(ASSUMED_NOISE, _USUAL_NOISE_PX)
+        self._prefers_measured = True
+        self.figures: _Figures | None = None
+        self.source = Choice(chosen=self._choose_source, tip="Where the label noise comes from")
+        self.source.setMinimumContentsLength(22)
+        self.noise = Threshold("Edge noise (px)", _ASSUMED, _NOISE_STOPS, "{:g}".format)
+        self.noise.setFixedWidth(280)
+        self.keep = button("", self._toggle_kept, "link")
+        self.headline, self.caveat = text("", "title", wrap=True), text("", "muted", wrap=True)
+        self.tiles = {name: Tile(title) for name, (title, *_) in _LIMITS.items()}
+        self.plot = Plot("By Match IoU", "Match IoU", "AP", y_range=UNIT)
+        self.by_size, self.by_class = Table("ceiling-by-size"), Table("ceiling-by-class")
+        self._lay_out()
+
+        self._keep_soon = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._keep_soon.timeout.connect(lambda: self.state.remember(ASSUMED_NOISE, self._noise_px))
+        self.noise.changed.connect(self._set_noise)
+        self.by_size.opened.connect(self._open_size)
+        self.by_class.opened.connect(self._open_class)
+        self.state.records_changed.connect(self._show_kept)
+        self.follow(study.changed, self.state.result_changed)
+
+    @property
+    def _is_measured(self) -> bool:
+        return self._prefers_measured and bool(self._study.raters())
+
+    def refresh(self) -> None:
+        state, measured = self.state, self._is_measured
+        sources = [("Measured from annotators", True), ("An assumed edge noise", False)]
+        self.source.set_options(sources if self._study.raters() else sources[1:])
+        self.source.set_value(measured)
+        self.noise.setVisible(not measured)
+        self.noise.show_value(self._noise_px)
+        self._show_kept()
+        project, settings, result = state.project.in_memory(), state.settings, state.result
+        noise, name, names = (
+            None if measured else self._noise_px,
+            state.label_set.name,
+            self._study.names,
+        )
+
+        def work(progress: Progress) -> _Figures:
+            ceiling = project.ceiling(noise, settings, label_set=name, annotators=names)
+            typical = _typical(project, names) if measured else ""
+            return _work_out(ceiling, typical, result, progress)
+
+        self._job.start(work, self._show, self._refuse)
+
+    def _lay_out(self) -> None:
+        tables = column(
+            (titled("By size", self.by_size), 1), (titled("By class", self.by_class), 1)
+        )
+        page = column(
+            self.headline,
+            self.caveat,
+            row(*((tile, 1) for tile in self.tiles.values())),
+            (row((self.plot, 1), (tables, 1)), 1),
+            margin=10,
+        )
+        self.body = OrEmpty(frame(page))
+        self.body.show_empty("Working out the ceiling…")
+        source = column(text("Label noise", "caption"), self.source, spacing=2)
+        controls = row(source, self.noise, self.keep, STRETCH, spacing=16, margin=(10, 6))
+        self.setLayout(column(frame(controls, "top"), (self.body, 1), spacing=0))
+
+    def _show(self, figures: _Figures) -> None:
+        self.figures, ceiling, run_ap = figures, figures.ceiling, figures.run_ap
+        if ceiling.size_ranked is None:
+            self.body.show_empty("The reference has no labels", "Choose another in the top bar.")
+            return
+        self.body.show_content()
+        target = f"perfect detector would get about {figure(ceiling.size_ranked, 2)}"
+        self.headline.setText(
+            f"{figures.run} scores AP {figure(run_ap['AP'], 2)}, where a {target}."
+            if run_ap
+            else f"On AP, a {target}."
+        )
+        caveat = SHARED_ERRORS if ceiling.measured else "It knows nothing of missed objects."
+        against = f"Against {ceiling.label_set.name}, {ceiling.basis}."
+        self.caveat.setText(f"{against}{figures.typical} {caveat}")
+        by_iou, lines = ceiling.by_iou().values(), []
+        for name, (title, colour, detail) in _LIMITS.items():
+            self.tiles[name].show_figure(figure(getattr(ceiling, name), 2), detail)
+            lines.append(
+                Line(LADDER, [getattr(at, name) for at in by_iou], title, colour, dashed=True)
+            )
+        if figures.run:
+            lines.append(Line(LADDER, np.array(figures.run_by_iou, float), figures.run))
+        self.plot.show_series(lines)
+        for table, kind in ((self.by_size, "size"), (self.by_class, "class")):
+            table.show_columns(_columns(kind, figures))
+
+    def _refuse(self, problem: InputError) -> None:
+        self.figures = None
+        self.body.show_empty(problem.cause, "Choose an assumed edge noise above, or merge packs.")
+
+    def _choose_source(self, measured: bool) -> None:
+        self._prefers_measured = measured
+        self.refresh()
+
+    def _set_noise(self, pixels: float | None) -> None:
+        if pixels is not None and self.state.attempt(partial(EdgeNoise, pixels)):
+            self._noise_px = pixels
+            self._keep_soon.start()
+            self.refresh()
+
+    def _show_kept(self) -> None:
+        """With annotators, Metrics draws the measured ceiling whatever is set here."""
+        kept = self.state.project.recall(ASSUMED_NOISE) is not None
+        self.keep.setText(
+            "Take it off the Metrics plots" if kept else "Draw it on the Metrics plots"
+        )
+        self.keep.setVisible(not self._is_measured and len(annotator_sets(self.state.dataset)) < 2)
+
+    def _toggle_kept(self) -> None:
+        kept = self.state.project.recall(ASSUMED_NOISE) is not None
+        self.state.remember(ASSUMED_NOISE, None if kept else self._noise_px)
+
+    def _open_size(self, place: int, _: int) -> None:
+        if self.figures:
+            ceiling = self.figures.ceiling
+            bands = size_bands(sizes(ceiling.label_set.labels.box), ceiling.counted, None)
+            name, labels = list(bands.items())[place]
+            self.state.open_boxes(Pick(name, ceiling.label_set.labels.id[labels]))
+
+    def _open_class(self, place: int, _: int) -> None:
+        if self.figures:
+            ceiling, name = self.figures.ceiling, self.figures.summary["by_class"][place]["name"]
+            labels = ceiling.label_set.labels
+            members = ceiling.counted & (labels.class_ == ceiling.dataset.classes.key_of[name])
+            self.state.open_boxes(Pick(name, labels.id[members]))
+
+
+def _typical(project: Project, annotators: Sequence[str]) -> str:
+    try:
+        ceiling = project.agree(annotators=annotators).ceiling
+    except InputError:  # the annotators overlap with the reference, but not with each other
+        return ""
+    return (
+        f" Against a typical annotator it would get {figure(ceiling.size_ranked, 2)} "
+        f"({interval(ceiling.size_ranked_ci, 2)})."
+    )
+
+
+def _work_out(
+    ceiling: Ceiling, typical: str, result: Result | None, progress: Progress
+) -> _Figures:
+    summary = ceiling_summary(ceiling)
+    if result is None or not result.run.scored or result.label_set is not ceiling.label_set:
+        return _Figures(ceiling, summary, typical)
+    per_class = zip(result.dataset.classes.name, result.ladder.per_class["AP"], strict=True)
+    run_ap = {"AP": result.metrics["AP"], **{f"class {name}": ap for name, ap in per_class}}
+    for band in summary["by_size"]:
+        run_ap[f"size {band['name']}"] = sliced(result, band["name"], progress=progress).metrics[
+            "AP"
+        ]
+    by_iou = [defined_mean(ap) for ap in result.ladder.figures.average_precision[:, 0].T]
+    return _Figures(ceiling, summary, typical, result.run.name, run_ap, by_iou)
+
+
+def _columns(kind: str, figures: _Figures) -> list[Column]:
+    rows = figures.summary[f"by_{kind}"]
+    columns = [
+        Column(kind.capitalize(), [one["name"] for one in rows]),
+        Column("Labels", [one["labels"] for one in rows]),
+        *(Column(_LIMITS[name][0], [one[name] for one in rows]) for name in Limits._fields),
+    ]
+    if figures.run_ap:
+        columns.append(
+            Column("Run's AP", [figures.run_ap[f"{kind} {one['name']}"] for one in rows])
+        )
+    return columns
