@@ -40,6 +40,11 @@ class Confirmed:
         return int(np.isfinite(self.seconds).sum())
 
     @property
+    def undetected(self) -> Ints:
+        """The row of the first label of each track that raised no alarm."""
+        return self.first_labels[np.isinf(self.seconds)]
+
+    @property
     def share(self) -> float | None:
         return self.detected / self.tracks if self.tracks else None
 

@@ -20,6 +20,11 @@ class Use(msgspec.Struct, frozen=True):
     requirements_sha256: str
     verdict: str
 
+    @property
+    def attempt(self) -> tuple[str, str]:
+        """Judging the same predictions by the same requirements again teaches nobody anything."""
+        return self.predictions_sha256, self.requirements_sha256
+
 
 def ledger_beside(manifest: Path) -> Path:
     return manifest.with_suffix(".uses.jsonl")
@@ -45,8 +50,7 @@ def append_to_ledger(path: Path, use: Use) -> None:
 
 
 def is_reused(uses: Sequence[Use]) -> bool:
-    """Judging the same predictions by the same requirements again teaches nobody anything."""
-    return len({(use.predictions_sha256, use.requirements_sha256) for use in uses}) > 1
+    return len({use.attempt for use in uses}) > 1
 
 
 def reuse_text(uses: Sequence[Use]) -> str:

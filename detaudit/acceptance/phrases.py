@@ -7,6 +7,8 @@ from detaudit.acceptance.judgement import Judgement
 from detaudit.acceptance.operating_point import OperatingPoint
 from detaudit.acceptance.ranging import RangeCurve
 from detaudit.acceptance.requirements import Requirement, Verdict
+from detaudit.analysis.expressions import Junction, Node, parse
+from detaudit.exceptions import InputError
 from detaudit.wording import UNDEFINED, counted, percent
 
 LANDMARKS = (
@@ -15,10 +17,12 @@ LANDMARKS = (
     "lens, a larger input or tiling, not another model."
 )
 CONFIRMATIONS = (
-    "A track is one object through one clip. A false event is a chain of false alarms in one place, "
-    "counted once, on all frames. Delays are of the tracks that were detected. Each bound on a rate "
-    "is one-sided."
+    "A track is one object through one clip. A false event is a chain of false alarms in one "
+    "place, counted once, on all frames. Delays are of the tracks that were detected. Each bound "
+    "on a rate is one-sided."
 )
+_SIGNS = {"<=": "≤", ">=": "≥", "~": "matches"}
+_UNITS = {"range": " m", "size": " px", "width": " px", "height": " px"}
 _DEMANDS = {
     "recall": "Find at least {share} of targets",
     "precision": "At least {share} of predictions are real",
@@ -36,8 +40,16 @@ def demand(requirement: Requirement) -> str:
     if requirement.within_seconds:
         text += f" within {requirement.within_seconds:g} s"
     if requirement.slice.strip():
-        text += f" where {requirement.slice.strip()}"
+        text += f" where {slice_words(requirement.slice)}"
     return text
+
+
+def slice_words(expression: str) -> str:
+    """`class=drone & range>=250` as "class is drone and range ≥ 250 m"."""
+    try:
+        return _node_words(parse(expression), nested=False) or "all"
+    except InputError:  # it is reported where it is used
+        return expression
 
 
 def title(judgement: Judgement) -> str:
@@ -47,6 +59,11 @@ def title(judgement: Judgement) -> str:
 
 def value_text(judgement: Judgement) -> str:
     return _number(judgement, judgement.value)
+
+
+def limit_text(judgement: Judgement) -> str:
+    key, limit = judgement.requirement.quantity.key, judgement.requirement.limit
+    return f"{100 * limit:g}%" if "{share}" in _DEMANDS[key] else f"{limit:,g}"
 
 
 def interval_text(judgement: Judgement) -> str:
@@ -74,9 +91,11 @@ def advice(judgement: Judgement) -> str:
     return " ".join(filter(None, parts))
 
 
-def point_text(point: OperatingPoint) -> str:
-    """For a requirement that has conditions of its own."""
-    return f"At Match IoU {point.result.settings.match_iou:g}. {point.describe()}"
+def remark(judgement: Judgement, usual: OperatingPoint) -> str:
+    """Its advice, and its conditions if they are not the usual ones."""
+    point = judgement.point
+    own = f"Its Match IoU is {point.result.settings.match_iou:g}. {point.describe()}"
+    return f"{advice(judgement)} {'' if point is usual else own}".strip()
 
 
 def range_sentence(curve: RangeCurve) -> str:
@@ -90,7 +109,8 @@ def range_sentence(curve: RangeCurve) -> str:
     if curve.proved is None:
         return f"{recall} is seen {seen}, but the targets are too few to prove it. {tested}"
     proved = "{} is proved from {:,g} m out to {:,g} m".format(recall, *curve.proved)
-    return f"{proved}{f', and seen {seen}' * (curve.proved != curve.estimated)}. {tested}"
+    further = f", and seen out to {curve.estimated[1]:,g} m" * (curve.proved != curve.estimated)
+    return f"{proved}{further}. {tested}"
 
 
 def range_basis(curve: RangeCurve) -> str:
@@ -124,6 +144,19 @@ def shares(bounds: Sequence[float] | None) -> str:
     return " to ".join(percent(end, 1) for end in bounds or (None,))
 
 
+def _node_words(node: Node, nested: bool) -> str:
+    if isinstance(node, Junction):
+        parts = [_node_words(part, nested=True) for part in node.parts]
+        words = (" and " if node.needs_all else " or ").join(parts)
+        return f"({words})" if nested and len(parts) > 1 else words
+    values = " or ".join(value or "empty" for value in node.values)
+    if node.operator == "=":
+        return f"{node.name} is {'not ' * node.negated}{values}"
+    unit = _UNITS.get(node.name, "") if values[-1:].isdigit() else ""
+    words = f"{node.name} {_SIGNS.get(node.operator, node.operator)} {values}{unit}".strip()
+    return f"not {words}" if node.negated else words
+
+
 def _number(judgement: Judgement, value: float | None) -> str:
     """With enough digits that it never reads as the limit when it is not."""
     requirement = judgement.requirement
@@ -139,9 +172,10 @@ def _next_step(judgement: Judgement) -> str:
     if judgement.verdict is Verdict.PASS:
         return ""
     if judgement.verdict is Verdict.FAIL:
-        if judgement.requirement.judge == "estimate":
+        if judgement.requirement.judge == "estimate" or judgement.ci is None:
             return ""
-        return "Even the favourable end of the interval does not meet it."
+        best = judgement.ci[0 if judgement.requirement.quantity.is_rate else 1]
+        return f"Even the favourable end of the interval, {_number(judgement, best)}, misses it."
     if measured.obstacle:
         return measured.obstacle
     if measured.rate:

@@ -71,7 +71,7 @@ def write_spec(spec: Spec, path: Path) -> None:
     write_atomically(path, as_toml(spec))
 
 
-def as_document(spec: Spec) -> dict[str, Any]:
+def as_document(spec: Table) -> dict[str, Any]:
     document: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(spec))
     return document
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from detaudit.acceptance.alarm_study import AlarmStudy
-from detaudit.acceptance.alarms import AlarmRate
+from detaudit.acceptance.alarms import SECONDS_AN_HOUR, AlarmRate, most_expected
 from detaudit.acceptance.ledger import Use
 from detaudit.acceptance.phrases import amount, amounts, duration, shares
 from detaudit.acceptance.provenance import RunRecord
@@ -59,6 +59,16 @@ def alarm_prices(study: AlarmStudy) -> Grid:
     return Grid(["Targets found", "Score", "False alarms", "An hour", "95% bounds"], rows)
 
 
+def footage_needed(study: AlarmStudy) -> Grid:
+    """To prove some usual budgets, if the footage raises no alarm."""
+    hours = {budget: most_expected(0, study.rate.burst) / budget for budget in (10, 1, 0.1)}
+    rows = [
+        [f"{budget:g} an hour", duration(needed), amount(needed * SECONDS_AN_HOUR * study.fps)]
+        for budget, needed in hours.items()
+    ]
+    return Grid(["Budget", "Footage", "Frames"], rows)
+
+
 def confirmations(study: AlarmStudy) -> Grid:
     header = ["Frames", "Tracks detected", "95% interval", "False events", "An hour", "95% bounds"]
     rows = [
@@ -80,9 +90,9 @@ def confirmations(study: AlarmStudy) -> Grid:
 def rate_sentence(study: AlarmStudy) -> str:
     rate = study.rate
     text = (
-        f"At {study.fps:g} frames a second, the {study.point.watch.describe()} "
-        f"{'are' if study.point.watch.frame_count != 1 else 'is'} {duration(rate.hours)} of footage, "
-        f"with {counted(rate.count, 'false alarm')}: {amount(rate.per_hour)} an hour before any "
+        f"At {study.fps:g} frames a second, {duration(rate.hours)} of footage "
+        f"({study.point.watch.describe()}) "
+        f"gave {counted(rate.count, 'false alarm')}: {amount(rate.per_hour)} an hour before any "
         f"confirmation, and at most {amount(rate.bounds and rate.bounds[1])} with 95% confidence."
     )
     bunched = " They come in bursts, which the bounds allow for."

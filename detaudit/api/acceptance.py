@@ -175,7 +175,7 @@ class AcceptanceMethods(ImportMethods):
         label_set: str | None = None,
         progress: Progress = silent,
     ) -> "Verification":
-        """Compare the set with a manifest, by default the project's. A verification passes as is."""
+        """Compare the set with a manifest, by default the project's. A verification is reused."""
         import msgspec
 
         from detaudit.acceptance.ledger import SEAL
@@ -235,19 +235,19 @@ class AcceptanceMethods(ImportMethods):
         weights: PathName | None = None,
         input_size: int | None = None,
     ) -> "RunRecord":
-        """State what made a run. `weights` is a file or its SHA-256; None leaves a value as it is."""
+        """State what made a run. `weights` is a file or its SHA-256; "" or 0 takes a value back."""
         from msgspec.structs import replace as with_values
 
         from detaudit.acceptance.provenance import weights_hash
 
-        if input_size is not None and input_size < 1:
+        if input_size is not None and input_size < 0:
             raise InputError(f"The input size must be a number of pixels, not {input_size}")
         stated = {
             "model": model,
-            "weights_sha256": weights_hash(weights) if weights else None,
+            "weights_sha256": weights and weights_hash(weights),
             "input_size": input_size,
         }
-        changes = {name: value for name, value in stated.items() if value is not None}
+        changes = {name: value or None for name, value in stated.items() if value is not None}
         record = with_values(self.run_record(run), **changes)
         self.keep_run_record(record)
         return record

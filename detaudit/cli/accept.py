@@ -57,7 +57,7 @@ class JudgingOptions:
         return project, {"spec": spec, "run": run, "label_set": self.reference, **shared}
 
     def record(self, acceptance: Acceptance, project: Project, sources: SourceOptions) -> None:
-        """Files beside a project were read into a copy, but a use of its seal belongs in the file."""
+        """Files beside a project go into a copy, but a use of its seal belongs in the file."""
         if acceptance.use and sources.project and not project.path and not self.seal:
             project = Project.open(sources.project)
         with project:
@@ -118,11 +118,10 @@ def _print(acceptance: Acceptance) -> None:
             f"{phrases.value_text(judgement)} ({phrases.interval_text(judgement)}), "
             f"{phrases.evidence_text(judgement)}"
         )
-        own = judgement.point is not acceptance.point and phrases.point_text(judgement.point)
-        for line in filter(None, [judgement.value is not None and measured, own]):
-            say(f"{'':13}{line}")
-        if advice := phrases.advice(judgement):
-            say(f"{'':13}{advice}")
+        if judgement.value is not None:
+            say(f"{'':13}{measured}")
+        if remark := phrases.remark(judgement, acceptance.point):
+            say(f"{'':13}{remark}")
     say(f"\n{conditions(acceptance.result)}\n{acceptance.point.describe()}")
     if curve := acceptance.range:
         say(f"\n{phrases.range_sentence(curve)}")

@@ -51,10 +51,11 @@ class _Pages(FPDF):
         self.set_title(document.title)
         self.set_creator("detaudit")
         self.add_page()
+        self.set_draw_color(_RULE)
         self._text(document.title, size=19, bold=True)
         self._text(document.subtitle, size=8.5, colour=INK[Tone.MUTED])
         for section in document.sections:
-            self._keep(75 if isinstance(section.blocks[0], Charts) else 48)
+            self._keep(92 if any(isinstance(one, Charts) for one in section.blocks[:2]) else 48)
             self.ln(4)
             self.start_section(section.title)
             self._text(section.title, size=13.5, bold=True)
@@ -62,9 +63,6 @@ class _Pages(FPDF):
             self.ln(1.5)
             for block in section.blocks:
                 self._block(block)
-
-    def header(self) -> None:
-        self.set_draw_color(_RULE)
 
     def footer(self) -> None:
         self.set_y(-12)
@@ -162,20 +160,21 @@ class _Pages(FPDF):
             least.append(min(widest(" ".join([_words(title), *texts]).split()), 40))
             whole = widest(texts)
             least[-1] = max(least[-1], whole if whole < 32 else 0)
-            most.append(max(least[-1], min(whole, 150)) + 1)
+            most.append(max(least[-1], min(whole, 150), widest([_words(title)])) + 3)
         need = np.subtract(most, least)
         widths: list[float] = (least + max(0, self.epw - sum(least)) * need / need.sum()).tolist()
         return widths
 
     def _charts(self, block: Charts) -> None:
-        width = (self.epw - 6) / 2
-        height = width * charts.HEIGHT / charts.WIDTH
+        wide = len(block.charts) == 1
+        width = self.epw if wide else (self.epw - 6) / 2
+        height = width * charts.HEIGHT / charts.width_of(wide)
         for first in range(0, len(block.charts), 2):
             self._keep(height)
             for column, chart in enumerate(block.charts[first : first + 2]):
-                svg = io.BytesIO(charts.chart_svg(chart, self.faces.best_for).encode())
+                svg = io.BytesIO(charts.chart_svg(chart, wide, self.faces.best_for).encode())
                 self.image(svg, self.l_margin + column * (width + 6), self.y, width, height)
-            self.ln(height + 1)
+            self.ln(height + 3)
 
     def _gallery(self, gallery: Gallery) -> None:
         pitch = (self.epw + 2) / _CROPS_ABREAST

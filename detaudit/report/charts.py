@@ -10,8 +10,8 @@ from detaudit.boxes.arrays import Floats
 from detaudit.report.document import Chart, Series
 from detaudit.report.templating import fill
 
-WIDTH, HEIGHT = 420, 310
-_LEFT, _RIGHT, _TOP, _BOTTOM = 48, 404, 28, 222
+HEIGHT = 305
+_LEFT, _TOP, _BOTTOM = 48, 28, 222
 # Okabe-Ito, each with its own dashes so that the lines differ on a grey printout too.
 _PENS = (
     ("#0072b2", ""),
@@ -35,24 +35,34 @@ class _Line(NamedTuple):
     dots: list[list[float]]
 
 
-def chart_svg(chart: Chart, font_for: Callable[[str], str] = lambda text: "inherit") -> str:
+def width_of(wide: bool) -> int:
+    return 870 if wide else 420
+
+
+def chart_svg(
+    chart: Chart, wide: bool, font_for: Callable[[str], str] = lambda text: "inherit"
+) -> str:
+    right = width_of(wide) - 16
     low, high = chart.x_limits or _span(chart)
     ticks = _log_ticks(low, high) if chart.log_x else _even_ticks(low, high)
     warp: Scale = np.log if chart.log_x else np.positive
     start, stop = warp(np.array([low, high], float))
 
     def across(x: Floats) -> Floats:
-        return _LEFT + (_RIGHT - _LEFT) * (warp(x.clip(low, high)) - start) / (stop - start)
+        return _LEFT + (right - _LEFT) * (warp(x.clip(low, high)) - start) / (stop - start)
 
+    style = ".0%" if chart.x_limits == (0, 1) else ",.10g"
     shares = np.linspace(0, 1, 6)
     drawn = zip(chart.series, _PENS, strict=False)
     return fill(
         "chart.svg.j2",
         chart=chart,
         font_for=font_for,
-        size=(WIDTH, HEIGHT),
-        frame=(_LEFT, _RIGHT, _TOP, _BOTTOM),
-        x_ticks=list(zip(across(ticks).round(1), (f"{tick:,g}" for tick in ticks), strict=True)),
+        size=(width_of(wide), HEIGHT),
+        frame=(_LEFT, right, _TOP, _BOTTOM),
+        x_ticks=list(
+            zip(across(ticks).round(1), (format(tick, style) for tick in ticks), strict=True)
+        ),
         y_ticks=list(zip(_down(shares).round(1), (f"{y:.0%}" for y in shares), strict=True)),
         lines=[_line(series, *pen, across) for series, pen in drawn],
         level=chart.level and float(_down(np.array(chart.level.y))),

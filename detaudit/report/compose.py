@@ -27,7 +27,7 @@ _SECTIONS = {
     "Curves": curve_blocks,
     "Range": range_blocks,
     "Alarms": alarm_blocks,
-    "Why it errs": cause_blocks,
+    "Causes of errors": cause_blocks,
     "The labels": label_blocks,
     "What was not tested": untested_blocks,
     "Ways a score flatters a model": checklist_blocks,

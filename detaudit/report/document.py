@@ -97,7 +97,7 @@ class Chart:
 
 @dataclass(frozen=True)
 class Charts:
-    """Two abreast."""
+    """Two abreast, or one across the page."""
 
     charts: Sequence[Chart]
 

@@ -12,6 +12,7 @@ from detaudit.acceptance.ranging import range_quantities
 from detaudit.analysis.breakdown import SIZE_EDGES, slices_by
 from detaudit.analysis.categories import Categories
 from detaudit.analysis.dependence import CLIP_ATTRIBUTES
+from detaudit.analysis.quantities import Scope
 from detaudit.analysis.slice_figures import SliceFigures, figures_of
 from detaudit.analysis.slices import Sliced, sliced
 from detaudit.boxes.arrays import Floats
@@ -51,7 +52,7 @@ class Dossier:
     @cached_property
     def target_sizes(self) -> Floats:
         size = sizes(self.result.labels.box[self.result.required])
-        return size[np.isfinite(size)]
+        return size[np.isfinite(size) & (size > 0)]
 
     @cached_property
     def by_size(self) -> list[Sliced]:
@@ -74,7 +75,10 @@ class Dossier:
             and isinstance(column := known.column(quantity), Categories)
             and 1 < column.present.sum() <= _MOST_VALUES
         ]
-        return {name: self.divided_by(name) for name in names[:_MOST_CONDITIONS]}
+        return {
+            name: [part for part in self.divided_by(name) if not part.name.endswith('=""')]
+            for name in names[:_MOST_CONDITIONS]
+        }
 
     @cached_property
     def figures(self) -> list[SliceFigures]:
@@ -88,12 +92,20 @@ class Dossier:
             *(self.by_class if len(self.by_class) > 1 else ()),
             *(part for parts in self.by_condition.values() for part in parts if part.label_count),
         ]
-        bootstrap, distinct = self.acceptance.bootstrap, {part.name: part for part in parts}
-        return [
-            figures_of(part, bootstrap.dependence, bootstrap)
-            for part in tracked(distinct.values(), "Scoring slices", self.progress)
-        ]
+        distinct = {part.name: part for part in parts}.values()
+        return [self._figures(part) for part in tracked(distinct, "Scoring slices", self.progress)]
 
     def divided_by(self, name: str) -> list[Sliced]:
         slices = slices_by(self.whole.membership.quantities, name, self.size_edges)
         return [self.whole.narrower(one) for one in slices]
+
+    def _figures(self, part: Sliced) -> SliceFigures:
+        """Rates get the intervals that requirements are judged by; only AP is resampled."""
+        bootstrap = self.acceptance.bootstrap
+        figures = figures_of(part, bootstrap.dependence)
+        if Scope.LABEL in part.membership.scopes:  # no false alarm has a label's attribute
+            figures.update({"precision": None, "AP": None, "AP50": None})
+        else:
+            resampled = figures_of(part, bootstrap.dependence, bootstrap)
+            figures.update({"AP_ci": resampled["AP_ci"], "AP50_ci": resampled["AP50_ci"]})
+        return figures

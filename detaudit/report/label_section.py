@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from detaudit.acceptance.phrases import slice_words
 from detaudit.report.document import Block, Heading, Paragraph, Table, Tone, Toned
 from detaudit.report.dossier import Dossier
 from detaudit.wording import counted, figure, interval, percent
@@ -55,7 +56,7 @@ def _ceiling(dossier: Dossier) -> Iterator[Block]:
         ["Slice", "AP", "AP ceiling", "Recall", "Recall ceiling"],
         [
             [
-                part.name,
+                slice_words(part.name),
                 figure(part.metrics["AP"]),
                 figure(ceiling.limits(part.required).size_ranked),
                 percent(part.rates["recall"], 1),

@@ -7,6 +7,7 @@ import numpy as np
 from detaudit.acceptance import phrases, tables
 from detaudit.acceptance.ranging import RangeCurve
 from detaudit.analysis.intervals import Interval
+from detaudit.analysis.quantities import Scope
 from detaudit.analysis.slice_figures import THIN_BELOW
 from detaudit.analysis.slices import Sliced
 from detaudit.report.charts import MOST_SERIES
@@ -21,7 +22,7 @@ from detaudit.report.document import (
     Table,
 )
 from detaudit.report.dossier import MOST_CLASSES, Dossier
-from detaudit.wording import UNDEFINED, figure
+from detaudit.wording import UNDEFINED, figure, percent
 
 
 def grid_table(grid: tables.Grid) -> Table:
@@ -31,10 +32,10 @@ def grid_table(grid: tables.Grid) -> Table:
 def slice_blocks(dossier: Dossier) -> Iterator[Block]:
     rows = [
         [
-            part["name"] + " *" * (part["thin"] and part["labels"] > 0),
+            phrases.slice_words(part["name"]) + " *" * (part["thin"] and part["labels"] > 0),
             f"{part['labels']:,}",
-            _with_interval(part["recall"], part["recall_ci"]),
-            _with_interval(part["precision"], part["precision_ci"]),
+            _share(part["recall"], part["recall_ci"]),
+            _share(part["precision"], part["precision_ci"]),
             _with_interval(part["AP50"], part["AP50_ci"]),
             _with_interval(part["AP"], part["AP_ci"]),
         ]
@@ -52,8 +53,8 @@ def slice_blocks(dossier: Dossier) -> Iterator[Block]:
         notes.append(f"* Thin: worth fewer than {THIN_BELOW} independent targets.")
     if np.count_nonzero(dossier.whole.required_per_class) > MOST_CLASSES:
         notes.append(f"Only the {MOST_CLASSES} classes with the most targets are listed.")
-    parts = (part for parts in dossier.by_condition.values() for part in parts)
-    notes += dict.fromkeys(note for part in parts for note in part.notes)
+    if any(part["tp"] and part["precision"] is None for part in dossier.figures):
+        notes.append("A slice by an attribute of the labels has only a recall.")
     yield Paragraph(" ".join(notes), muted=True)
 
 
@@ -62,7 +63,11 @@ def curve_blocks(dossier: Dossier) -> Iterator[Block]:
         return
     by_size = [dossier.whole, *(part for part in dossier.by_size if part.label_count)]
     charts = [_precision_recall("size", by_size), _recall_by_false_alarms(dossier, by_size)]
-    divisions = {"class": dossier.by_class, **dossier.by_condition}
+    divisions = {"class": dossier.by_class} | {
+        name: parts
+        for name, parts in dossier.by_condition.items()
+        if Scope.LABEL not in parts[0].membership.scopes
+    }
     charts += [_precision_recall(*each) for each in divisions.items() if len(each[1]) > 1]
     yield Charts(charts[:4])
     yield Paragraph(
@@ -91,11 +96,19 @@ def alarm_blocks(dossier: Dossier) -> Iterator[Block]:
         return
     yield Paragraph(tables.rate_sentence(study))
     yield grid_table(tables.alarm_prices(study))
+    yield Paragraph("Proving a budget takes this much background footage without a false alarm:")
+    yield grid_table(tables.footage_needed(study))
     yield Heading(f"With confirmation on {study.rule.n} of {study.rule.m} frames")
     yield Paragraph(tables.rule_sentence(study))
     if study.measured:
         yield grid_table(tables.confirmations(study))
         yield Paragraph(phrases.CONFIRMATIONS, muted=True)
+
+
+def _share(value: float | None, ci: Interval | None) -> str:
+    if value is None or ci is None:
+        return UNDEFINED
+    return f"{percent(value, 1)} ({figure(100 * ci[0], 1)}–{figure(100 * ci[1], 1)})"
 
 
 def _with_interval(value: float | None, ci: Interval | None) -> str:
@@ -109,7 +122,11 @@ def _precision_recall(name: str, parts: Sequence[Sliced]) -> Chart:
     for part in [part for part in parts if part.label_count][:MOST_SERIES]:
         curve = part.pooled_curves.curve()
         precision = np.r_[curve.envelope[:1], curve.envelope]
-        series.append(Series(part.name, np.r_[0, curve.recall][: len(precision)], precision))
+        series.append(
+            Series(
+                phrases.slice_words(part.name), np.r_[0, curve.recall][: len(precision)], precision
+            )
+        )
     return Chart(f"Precision and recall, by {name}", "Recall", "Precision", series, x_limits=(0, 1))
 
 
@@ -118,7 +135,11 @@ def _recall_by_false_alarms(dossier: Dossier, parts: Sequence[Sliced]) -> Chart:
     false_alarms = watch.sweep.false_alarms
     shown = false_alarms > 0
     series = [
-        Series(part.name, false_alarms[shown] * 1.0, part.sweep.hits[shown] / part.label_count)
+        Series(
+            phrases.slice_words(part.name),
+            false_alarms[shown] * 1.0,
+            part.sweep.hits[shown] / part.label_count,
+        )
         for part in parts[:MOST_SERIES]
     ]
     axis = f"False alarms allowed on {watch.describe()}"

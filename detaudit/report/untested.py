@@ -31,8 +31,7 @@ def _targets(dossier: Dossier) -> Iterator[str]:
 def _conditions(dossier: Dossier) -> Iterator[str]:
     for name, parts in dossier.by_condition.items():
         values = [part.name.partition("=")[2] for part in parts if part.label_count]
-        values = [value for value in values if value != '""']
-        if values and set(values) != {"true", "false"}:
+        if values and not set(values) <= {"true", "false", "0", "1"}:
             yield f"Any {name} other than {', '.join(values)}."
     if not dossier.by_condition:
         yield "Weather, light, place or camera: the set does not record how these vary."

@@ -53,11 +53,11 @@ def _requirements(acceptance: Acceptance) -> Iterator[Block]:
         ],
         numeric=(3, 4, 5),
     )
-    remarks = []
-    for number, one in numbered:
-        own = phrases.point_text(one.point) if one.point is not acceptance.point else ""
-        if remark := f"{phrases.advice(one)} {own}".strip():
-            remarks.append(f"Requirement {number}: {remark}")
+    remarks = [
+        f"Requirement {number}: {remark}"
+        for number, one in numbered
+        if (remark := phrases.remark(one, acceptance.point))
+    ]
     if remarks:
         yield Bullets(remarks)
     yield Paragraph(_HOW_TO_READ, muted=True)
@@ -92,8 +92,8 @@ def _misses(dossier: Dossier) -> str:
     known = [(ci[1], part) for part in parts if (ci := part["recall_ci"])]
     if known and (weakest := min(known, key=lambda entry: entry[0]))[0] < whole["recall"]:
         part = weakest[1]
-        text += f" It is worst where {part['name']}: {part['fn']:,} of {part['labels']:,} "
-        text += f"({percent(part['fn'] / part['labels'], 1)})."
+        text += f" It is worst where {phrases.slice_words(part['name'])}: {part['fn']:,} of "
+        text += f"{part['labels']:,} ({percent(part['fn'] / part['labels'], 1)})."
     return text
 
 

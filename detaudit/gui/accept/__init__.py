@@ -1,0 +1,1 @@
+"""The Accept workspace: requirements, range, alarms and the sealed set."""
