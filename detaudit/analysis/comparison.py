@@ -11,6 +11,7 @@ import numpy as np
 from detaudit.analysis.bootstrap import Bootstrap
 from detaudit.analysis.dependence import Dependence
 from detaudit.analysis.differences import Difference, Estimate, difference, estimates_of
+from detaudit.analysis.score_curves import log_average_miss_rate
 from detaudit.analysis.slice_figures import SliceFigures, figures_of
 from detaudit.analysis.slices import Slice, Sliced
 from detaudit.analysis.steps import step_of
@@ -27,6 +28,7 @@ class RunFigures(SliceFigures):
     """`name` is the run's."""
 
     score: float | None
+    log_average_miss_rate: float | None
     slices: list[SliceFigures]
 
 
@@ -68,6 +70,7 @@ class Comparison:
     disagreements: list[Disagreement]
     notes: list[str]
     dependence: Dependence
+    slices: Sequence[Slice]
     parts: list[Sliced]
     """Each run's result at its own threshold."""
 
@@ -121,7 +124,7 @@ def compare(
     notes = [*_notes(results, budget, dependence), *(note for one in scopes for note in one.notes)]
     disagreements = list(_disagreements(runs, pairs))
     unique_notes = list(dict.fromkeys(notes))
-    return Comparison(budget, runs, pairs, disagreements, unique_notes, dependence, parts)
+    return Comparison(budget, runs, pairs, disagreements, unique_notes, dependence, slices, parts)
 
 
 def found_only_by(finder: Sliced, other: Sliced) -> Ints:
@@ -155,7 +158,8 @@ def _run_figures(
         else bootstrap.interval(value, samples, part.required_per_image)
         for value, samples, _ in (estimates["AP"], estimates["AP50"])
     )
-    return RunFigures(**figures, score=part.result.score if run.scored else None, slices=slices)
+    score, miss_rate = part.result.score if run.scored else None, log_average_miss_rate(part)
+    return RunFigures(**figures, score=score, log_average_miss_rate=miss_rate, slices=slices)
 
 
 def _differences(

@@ -59,6 +59,12 @@ def describe(change: Difference) -> str:
     return f"{signed(change['delta'])} ({low} to {high}) {change['verdict']}"
 
 
+def reversed_difference(change: Difference) -> Difference:
+    """a against b."""
+    delta, ci = change["delta"], change["ci"]
+    return _judged(None if delta is None else -delta, ci and (-ci[1], -ci[0]))
+
+
 def difference(a: Estimate, b: Estimate, labels: Ints, bootstrap: Bootstrap | None) -> Difference:
     """`labels` is their number in each image."""
     delta = None if a.value is None or b.value is None else b.value - a.value
@@ -68,6 +74,10 @@ def difference(a: Estimate, b: Estimate, labels: Ints, bootstrap: Bootstrap | No
         telling = labels if a.hits is None or b.hits is None else b.hits - a.hits
         if ci and np.count_nonzero(bootstrap.dependence.per_unit(telling)) < _FEWEST_TO_TELL:
             ci = min(ci[0], 0.0), max(ci[1], 0.0)
+    return _judged(delta, ci)
+
+
+def _judged(delta: float | None, ci: Interval | None) -> Difference:
     if ci is None or ci[0] <= 0 <= ci[1]:
         return Difference(delta=delta, ci=ci, verdict="cannot tell")
     return Difference(delta=delta, ci=ci, verdict="better" if ci[0] > 0 else "worse")

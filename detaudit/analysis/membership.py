@@ -36,11 +36,15 @@ class Slice:
     text: str
     root: Node
 
+    @property
+    def is_everything(self) -> bool:
+        return self.root == EVERYTHING
+
     def within(self, outer: "Slice") -> "Slice":
         """What is in both, still under this name."""
-        if outer.root == EVERYTHING:
+        if outer.is_everything:
             return self
-        if self.root == EVERYTHING:
+        if self.is_everything:
             return replace(outer, name=self.name)
         text = " & ".join(f"({one.text})" if one._has_choice else one.text for one in (outer, self))
         return Slice(self.name, text, Junction(True, (outer.root, self.root)))

@@ -65,12 +65,18 @@ def _ignoring(protocol: Protocol) -> str:
     return _IGNORING[protocol.ignored_labels] + unchecked
 
 
+def _repeats(protocol: Protocol) -> str:
+    fate = "is dropped" if protocol.drop_repeated_labels else "must be found again"
+    return f"a label that repeats another exactly {fate}"
+
+
 _RULES: dict[str, tuple[tuple[str, ...], Callable[[Protocol], str]]] = {
     "Cap": (("cap_per_class", "cap_per_image"), _cap),
     "Interpolation": (("area_rule",), lambda protocol: _AREAS[protocol.area_rule]),
     "Matching rule": (("best_label_only", "later_label_wins_tie"), _matching),
     "Pixel convention": (("extra_pixel",), _pixels),
     "Ignore handling": (("ignored_labels", "federated", "area_limits"), _ignoring),
+    "Repeated labels": (("drop_repeated_labels",), _repeats),
 }
 
 

@@ -57,11 +57,7 @@ def figures_of(
     labels, metrics = hits + misses, part.metrics
     rate_interval = (bootstrap or dependence).rate_interval
     worth = dependence.effective_trials(hits, labels)
-    ap_ci = ap50_ci = None
-    if bootstrap and metrics["AP"] is not None:
-        samples = resampled_ap(part, bootstrap, progress)
-        ap_ci = bootstrap.interval(metrics["AP"], samples.mean(axis=1), labels)
-        ap50_ci = bootstrap.interval(metrics["AP50"], samples[:, 0], labels)
+    ap_ci, ap50_ci = ap_intervals(part, bootstrap, progress) if bootstrap else (None, None)
     at_half = part.result.settings.match_iou == 0.5
     return SliceFigures(
         name=part.name,
@@ -81,6 +77,19 @@ def figures_of(
         AP50=metrics["AP50"],
         AP50_ci=ap50_ci,
         AP_at_match_iou=metrics["AP50"] if at_half else part.ap_at_match_iou,
+    )
+
+
+def ap_intervals(
+    part: Sliced, bootstrap: Bootstrap, progress: Progress = silent
+) -> tuple[Interval | None, Interval | None]:
+    """Of AP and of AP50."""
+    if part.metrics["AP"] is None:
+        return None, None
+    samples, labels = resampled_ap(part, bootstrap, progress), part.required_per_image
+    return (
+        bootstrap.interval(part.metrics["AP"], samples.mean(axis=1), labels),
+        bootstrap.interval(part.metrics["AP50"], samples[:, 0], labels),
     )
 
 

@@ -51,7 +51,7 @@ def command(
             "pairs": comparison.pairs,
             "disagreements": comparison.disagreements,
             "dependence": comparison.dependence.summary(),
-            "notes": comparison.notes,
+            "notes": [*project.notes, *comparison.notes],
         }
     )
 

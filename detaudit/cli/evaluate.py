@@ -85,12 +85,13 @@ def command(
             sections["protocol_gap"] = tables.gap_section(steps, settings.match_iou)
     summary["notes"] += notes
     if json:
+        summary["notes"] = list(dict.fromkeys([*project.notes, *summary["notes"]]))
         print_json(summary | {key: one.entries for key, one in sections.items() if key != "slices"})
         return
     _print_result(result, goal)
     for section in (tables.class_score_section(settings.class_scores), *sections.values()):
         section.show()
-    print_notes(summary["notes"])
+    print_notes(note for note in summary["notes"] if note not in project.notes)
 
 
 def _print_result(result: Result, goal: Goal | None) -> None:
