@@ -1,15 +1,24 @@
 """What a reader is given."""
 
+import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from detaudit.formats.documents import Cursor
-from detaudit.formats.filenames import base_name, common_folder, without_suffix
+from detaudit.formats.documents import Cursor, Json, parse_json
+from detaudit.formats.filenames import (
+    base_name,
+    common_folder,
+    is_picture,
+    parent,
+    slashed,
+    without_suffix,
+)
 from detaudit.formats.files import Files
 from detaudit.formats.rows import is_number, split_lines
 from detaudit.formats.splits import split_of
+from detaudit.formats.table import SourceImage
 from detaudit.progress import Progress, silent, tracked
 
 HEAD_BYTES = 16_384
@@ -24,6 +33,7 @@ class Head:
     text: str
     alone: bool
     """Whether the user named this file, rather than its folder."""
+    is_cut: bool = False
 
     @classmethod
     def of(cls, files: Files, path: str, *, alone: bool = False) -> "Head":
@@ -31,7 +41,7 @@ class Head:
         text = data.decode("utf-8-sig", "replace").strip()
         if len(data) == HEAD_BYTES and text[:1] not in "[{<":
             text = text.rpartition("\n")[0] or text.rpartition(" ")[0] or text
-        return cls(path, text, alone)
+        return cls(path, text, alone, len(data) == HEAD_BYTES)
 
     @cached_property
     def keys(self) -> frozenset[str]:
@@ -57,6 +67,13 @@ class Head:
         rows = [list(map(float, cells)) for cells in self.rows if all(map(is_number, cells))]
         return rows if 2 * len(rows) >= len(self.rows) else []
 
+    def mostly(self, test: Callable[[list[str]], bool]) -> bool:
+        """Whether at least half of the rows pass: a faulty line is for the reader to name."""
+        return 0 < len(self.rows) <= 2 * sum(map(test, self.rows))
+
+    def mostly_numbers(self, test: Callable[[list[float]], bool]) -> bool:
+        return 0 < len(self.rows) <= 2 * sum(map(test, self.numbers))
+
 
 @dataclass(eq=False)
 class Batch:
@@ -73,6 +90,8 @@ class Batch:
     """YOLO's `kpt_shape`."""
     listed: Mapping[str, str] = field(default_factory=dict)
     """Where a data set file names the pictures: label file → picture."""
+    described: Mapping[str, SourceImage] = field(default_factory=dict)
+    """Names and sizes that an export recorded, by label file."""
     root: str = ""
     """The folder that the names of per-image files are relative to."""
     progress: Progress = silent
@@ -93,6 +112,25 @@ class Batch:
     def image_name(self, path: str) -> str:
         """The image that a per-image file describes, without a suffix."""
         return without_suffix(path.removeprefix(self.root + "/"))
+
+    def image_for(self, path: str, written: str) -> SourceImage:
+        """The image of a file that also names it. That name goes stale; the file's is first."""
+        stem, written = self.image_name(path), slashed(written)
+        name = base_name(written)
+        if is_picture(name) and without_suffix(name) == base_name(stem):
+            image = SourceImage(stem + name[len(base_name(stem)) :])
+            image.picture_path = posixpath.normpath(posixpath.join(parent(path), written))
+            return image
+        return SourceImage(stem, alias=name if name != "." else None)
+
+    def json_lines(self) -> Iterator[Json]:
+        for path, data in self.contents():
+            for line, text in tracked(
+                list(enumerate(data.splitlines(), 1)), self.step, self.progress
+            ):
+                if text.strip():
+                    self.cursor.place = f"line {line}"
+                    yield parse_json(text, path, line)
 
     def _label_root(self) -> str:
         """Folders below `labels/` or `labels/val/` are part of the names, even if all share one."""

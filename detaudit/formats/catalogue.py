@@ -3,9 +3,31 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Protocol
 
 from detaudit.formats.batch import Batch, Head
-from detaudit.formats.codecs import box_lines, coco, coco_results, voc, yolo
+from detaudit.formats.codecs import (
+    box_lines,
+    box_sheet,
+    coco,
+    coco_results,
+    createml,
+    crowdhuman,
+    cvat,
+    darknet,
+    json_lines,
+    kaist,
+    kitti,
+    label_studio,
+    labelme,
+    mot,
+    ultralytics_json,
+    via,
+    visdrone,
+    voc,
+    voc_results,
+    yolo,
+)
 from detaudit.formats.table import Table
 
 
@@ -28,14 +50,43 @@ class Format:
     only_predictions: bool = False
 
 
+class Codec(Protocol):
+    """A module that reads a format."""
+
+    def recognises(self, head: Head) -> bool: ...
+    def read(self, batch: Batch) -> Table: ...
+
+
+def _row(
+    name: str, title: str, spread: Spread, codec: Codec, *, only_predictions: bool = False
+) -> Format:
+    return Format(name, title, spread, codec.recognises, codec.read, only_predictions)
+
+
 ONE, SEVERAL, PER_IMAGE = Spread
 # The first row that recognises a file wins, so the more particular formats come first.
 FORMATS = (
-    Format("coco-results", "COCO results", ONE, coco_results.recognises, coco_results.read, True),
-    Format("coco", "COCO", ONE, coco.recognises, coco.read),
-    Format("voc", "Pascal VOC", PER_IMAGE, voc.recognises, voc.read),
-    Format("yolo", "YOLO", PER_IMAGE, yolo.recognises, yolo.read),
-    Format("text", "text per image", PER_IMAGE, box_lines.recognises, box_lines.read),
+    _row("label-studio", "Label Studio", ONE, label_studio),
+    _row("coco-results", "COCO results", ONE, coco_results, only_predictions=True),
+    _row("crowdhuman", "CrowdHuman", ONE, crowdhuman),
+    _row("json-lines", "JSON Lines", ONE, json_lines, only_predictions=True),
+    _row("darknet", "darknet results", ONE, darknet, only_predictions=True),
+    _row("ultralytics", "Ultralytics to_json", PER_IMAGE, ultralytics_json, only_predictions=True),
+    _row("createml", "Create ML", SEVERAL, createml),
+    _row("labelme", "LabelMe", PER_IMAGE, labelme),
+    _row("via", "VIA", ONE, via),
+    _row("coco", "COCO", ONE, coco),
+    _row("voc", "Pascal VOC", PER_IMAGE, voc),
+    _row("cvat", "CVAT", ONE, cvat),
+    Format("via-csv", "VIA CSV", ONE, via.recognises_csv, via.read_csv),
+    _row("kitti", "KITTI", PER_IMAGE, kitti),
+    _row("voc-results", "VOC results", SEVERAL, voc_results, only_predictions=True),
+    _row("visdrone", "VisDrone", PER_IMAGE, visdrone),
+    _row("mot", "MOT", SEVERAL, mot),
+    _row("kaist", "KAIST results", ONE, kaist, only_predictions=True),
+    _row("csv", "CSV", ONE, box_sheet),
+    _row("yolo", "YOLO", PER_IMAGE, yolo),
+    _row("text", "text per image", PER_IMAGE, box_lines),
 )
 FORMAT_NAMED = {format.name: format for format in FORMATS}
 

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress, islice
 from operator import itemgetter
@@ -17,8 +18,10 @@ from detaudit.formats import limits
 from detaudit.formats.filenames import is_picture
 from detaudit.formats.rows import is_number
 from detaudit.formats.spreadsheet import unguarded
+from detaudit.formats.table import typed
 
 _SEPARATORS = "\t;|,"
+_THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _SAMPLED_ROWS = 50
 _NO_VALUE = {"", "nan", "n/a", "na", "null", "none", "#n/a"}
 csv.field_size_limit(limits.MOST_CELL_CHARACTERS)
@@ -34,8 +37,13 @@ class Sheet:
     lines: list[int]
 
     @classmethod
-    def parse(cls, text: str, path: str, *, has_header: bool | None = None) -> Self:
-        """A first row without numbers is the header, unless `has_header` says."""
+    def parse(
+        cls, text: str, path: str, *, has_header: bool = False, lenient: bool = False
+    ) -> Self:
+        """A first row without numbers is the header, and so is any if it `has_header`.
+
+        `lenient` is for the start of a file, and lets rows be too long.
+        """
         separator = _separator(text[:65_536])
         reader = csv.reader(
             io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
@@ -53,12 +61,12 @@ class Sheet:
             ) from error
         start = _first_row(rows[:_SAMPLED_ROWS])
         sheet = cls(path, [], rows[start:], lines[start:])
-        if sheet.rows and (has_header or not any(map(_is_decimal, sheet.rows[0]))):
+        if sheet.rows and (has_header or not any(map(is_decimal, sheet.rows[0]))):
             sheet.header = [unguarded(cell.strip()) for cell in sheet.rows[0]]
             sheet._drop_rows_like(sheet.rows[0])
         if has_header and not sheet.rows:
             raise InputError("It has no rows below a header", file=path, remedy="Check the file.")
-        sheet._square()
+        sheet._square(lenient)
         return sheet
 
     @property
@@ -69,6 +77,13 @@ class Sheet:
         cells = map(str.strip, map(itemgetter(column), self.rows))
         return [unguarded(cell) if cell[:1] == "'" else cell for cell in cells]
 
+    def is_numeric(self, column: int) -> bool:
+        """Judged by most of the first cells, so that a faulty one is reported as such."""
+        cells = list(
+            islice(filter(None, (row[column].strip() for row in self.rows)), _SAMPLED_ROWS)
+        )
+        return 2 * sum(map(is_decimal, cells)) >= len(cells)
+
     def numbers(self, column: int) -> Floats:
         """An empty cell is NaN."""
         cells = self.column(column)
@@ -77,7 +92,7 @@ class Sheet:
         except ValueError:
             pass
         commas = [cell for cell in cells if "," in cell]
-        if commas and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in commas):
+        if commas and all(map(_THOUSANDS_OR_DECIMALS.fullmatch, commas)):
             cause = f"The comma in {commas[0]!r} could mark decimals or thousands"
             raise self.fault(cells.index(commas[0]), cause, "Save numbers in the form 1234.5.")
         return np.array([self._number(row, column, cell) for row, cell in enumerate(cells)])
@@ -101,11 +116,11 @@ class Sheet:
         keep = [row != header and not (row[0][:1] == "#" and len(row) == 1) for row in self.rows]
         self.rows, self.lines = list(compress(self.rows, keep)), list(compress(self.lines, keep))
 
-    def _square(self) -> None:
+    def _square(self, lenient: bool) -> None:
         width = self.width
         for position, row in enumerate(self.rows):
             if len(row) != width:
-                if "".join(row[width:]).strip():
+                if not lenient and "".join(row[width:]).strip():
                     cause = f"The row has {len(row)} cells where the first has {width}"
                     raise self.fault(position, cause, "Quote the cells that hold a separator.")
                 self.rows[position] = [*row, *[""] * width][:width]
@@ -137,5 +152,19 @@ def _first_row(rows: list[list[str]]) -> int:
     return 0
 
 
-def _is_decimal(cell: str) -> bool:
+def is_decimal(cell: str) -> bool:
     return is_number(cell.replace(",", ".")) and any(map(str.isdigit, cell))
+
+
+def typed_column(cells: Sequence[str], name: str) -> list[str | float | None]:
+    """Numbers or truth values if the whole column is, otherwise text. An empty cell is None."""
+    filled = set(filter(None, cells))
+    if name == "frame":
+        values = {cell: typed(cell.lstrip("0") or "0") for cell in filled}
+    elif any(map(_THOUSANDS_OR_DECIMALS.fullmatch, filled)):
+        values = {cell: cell for cell in filled}
+    else:
+        values = {cell: typed(cell.replace(",", ".")) for cell in filled}
+    if any(isinstance(value, str) for value in values.values()):
+        return [cell or None for cell in cells]
+    return [values.get(cell) for cell in cells]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from detaudit.exceptions import InputError
@@ -26,8 +27,11 @@ from detaudit.formats.table import some
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".odgt", ".xml", ".txt", ".csv", ".tsv")
 _SAMPLED_FILES = 40
-_SIDE_FILE = re.compile(r"(?:readme|licen[cs]e|notes|seqmap|train|val|test|minival)[^/]*", re.I)
-_RUN_WORDS = re.compile(r"(?:^|[/_. -])(?:det|pred|result)", re.I)
+_SIDE_FILE = re.compile(
+    r"(?:readme|licen[cs]e|notes|seqmap).*|(?:train|val|valid|trainval|test|minival)(?:-dev)?(?:20\d\d)?\.txt",
+    re.I,
+)
+RUN_WORDS = re.compile(r"(?:^|[/_. -])(?:det|pred|result)", re.I)
 _YOLO = FORMAT_NAMED["yolo"]
 
 
@@ -53,33 +57,38 @@ def formats_in(files: Files, folder: str) -> dict[Format, list[str]]:
     """The files below a folder by format. A folder of many like files is judged by a sample."""
     groups = defaultdict(list)
     for path in files.walk(folder):
-        if suffix(path) in _SUFFIXES:
-            groups[parent(path), suffix(path)].append(path)
+        if (ending := suffix(path)) in _SUFFIXES and not _is_side_file(files, path):
+            groups[parent(path), ending].append(path)
     found: dict[Format, list[str]] = defaultdict(list)
-    empty: list[str] = []
+    blank: list[str] = []
     for (_, ending), paths in groups.items():
-        sampled = paths[:: 1 + len(paths) // _SAMPLED_FILES]
-        heads = [head for path in sampled if (head := Head.of(files, path)).text]
-        if not heads:
-            heads = [head for path in paths if (head := Head.of(files, path)).text]
-        seen = {head.path: recognise(head) for head in heads}
-        usual = Counter(filter(None, seen.values())).most_common(1)
-        format = usual[0][0] if usual else None
-        if format and format.spread is Spread.FILE_PER_IMAGE and ending != ".json":
-            found[format] += [path for path in paths if not _is_side_file(files, path)]
-        elif format:
+        heads = _sampled_heads(files, paths)
+        usual = Counter(filter(None, map(recognise, heads))).most_common(1)
+        if not heads and ending == ".txt":
+            blank += paths
+        elif usual and usual[0][0].spread is Spread.FILE_PER_IMAGE:
+            format = usual[0][0]
+            for path in paths:  # a COCO file often lies among LabelMe's; a damaged one is ours
+                head = Head.of(files, path) if ending == ".json" else None
+                found[(head and len(head.text) > 2 and recognise(head)) or format].append(path)
+        elif usual or not heads:
             for path in paths:
-                own = seen[path] if path in seen else recognise(Head.of(files, path))
-                if own is None and format.spread is Spread.FILE_PER_IMAGE:
-                    parse_json(files.read(path), path)  # a damaged file must not pass unnoticed
-                elif own:
+                if own := recognise(Head.of(files, path)):
                     found[own].append(path)
-        elif ending == ".txt" and not any(not is_names_file(head.path) for head in heads):
-            empty += [path for path in paths if not _is_side_file(files, path)]
+    if FORMAT_NAMED["via"] in found:  # VIA saves the same labels as JSON and as CSV
+        found.pop(FORMAT_NAMED["via-csv"], None)
     lined = [each for each, paths in found.items() if _is_text_per_image(each, paths)]
-    if empty and (lined or not found):
-        found[lined[0] if lined else _YOLO] += empty
-    return {format: sorted(paths) for format, paths in found.items() if paths}
+    if blank and (lined or not found):
+        found.setdefault(lined[0] if lined else _YOLO, []).extend(blank)
+    return {format: sorted(paths) for format, paths in found.items()}
+
+
+def _sampled_heads(files: Files, paths: list[str]) -> list[Head]:
+    """Of files that hold something, since an empty one says nothing of its format."""
+    stride = 1 + len(paths) // _SAMPLED_FILES
+    spread = (path for start in range(stride) for path in paths[start::stride])
+    heads = (Head.of(files, path) for path in spread)
+    return list(islice((head for head in heads if head.text not in ("", "[]")), _SAMPLED_FILES))
 
 
 def description_in(files: Files, folder: str) -> Description | None:
@@ -136,7 +145,7 @@ def _one_format(
     def is_run(format: Format, path: str) -> bool:
         inner = path.removeprefix(source)
         inner = parent(inner) if format.spread is Spread.FILE_PER_IMAGE else inner
-        return format.only_predictions or _RUN_WORDS.search(inner) is not None
+        return format.only_predictions or RUN_WORDS.search(inner) is not None
 
     wanted = {
         format: own
@@ -144,8 +153,6 @@ def _one_format(
         if (own := [path for path in paths if is_run(format, path) == as_run])
     }
     found = wanted or found
-    if {format.name for format in found} == {"via", "via-csv"}:  # VIA saves the same twice
-        del found[FORMAT_NAMED["via-csv"]]
     if {format.name for format in found} == {"yolo", "text"}:  # some files are in pixels
         found = {_YOLO: sorted(path for paths in found.values() for path in paths)}
     if len(found) > 1:
@@ -200,8 +207,8 @@ def _is_side_file(files: Files, path: str) -> bool:
     if not (is_names_file(name) or _SIDE_FILE.fullmatch(name)):
         return False
     head = Head.of(files, path)
-    is_prose = name.lower().startswith(("readme", "licen"))
-    return is_prose or (bool(head.text) and suffix(path) == ".txt" and recognise(head) is None)
+    is_list = suffix(path) == ".txt" or is_names_file(name) or name.lower() == "notes.json"
+    return is_list and recognise(head) is None and (bool(head.text) or is_names_file(name))
 
 
 def _unrecognised(files: Files, path: str) -> InputError:

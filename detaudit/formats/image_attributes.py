@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from detaudit.exceptions import InputError
-from detaudit.formats.delimited import Sheet
+from detaudit.formats.delimited import Sheet, typed_column
 from detaudit.formats.filenames import NameIndex, parent, without_picture_suffix
 from detaudit.formats.files import open_source
 from detaudit.formats.sources import Sources
-from detaudit.formats.table import Remarks, SourceImage, some, typed
+from detaudit.formats.table import Remarks, SourceImage, some
 
 _KAIST_FRAME = re.compile(r"(set\d+[/_]V\d+)[/_](?:visible/|lwir/)?I(\d{1,9})")
 _FIELD = re.compile(r"\{(\w+)\}|(\*)")
@@ -43,7 +43,7 @@ def _from_pattern(images: Sequence[SourceImage], pattern: str, remarks: Remarks)
         cause = f"The pattern {pattern!r} fits no image name, such as {images[0]}"
         raise InputError(cause, remedy="Write it like {weather}/{clip}_{frame}.")
     for name in expression.groupindex:
-        cells = _typed_column([match[name] if match else "" for match in matches], name)
+        cells = typed_column([match[name] if match else "" for match in matches], name)
         for image, cell in zip(images, cells, strict=True):
             image.attributes |= {} if cell is None else {name: cell}
     unfit = [image for image, match in zip(images, matches, strict=True) if not match]
@@ -88,23 +88,10 @@ def _from_csv(images: Sequence[SourceImage], source: Path, remarks: Remarks) -> 
     for column, title in enumerate(sheet.header):
         name = title.lower() if title.lower() in ("clip", "frame", "split") else title
         if column != key and name:
-            for place, cell in zip(places, _typed_column(sheet.column(column), name), strict=True):
+            for place, cell in zip(places, typed_column(sheet.column(column), name), strict=True):
                 if place >= 0 and cell is not None:
                     images[place].attributes[name] = cell
     unknown = [name for name, place in zip(names, places, strict=True) if place < 0]
     remarks.find("unmatched_attributes", "info", "Attribute rows that name no image", unknown)
     missing = [image for place, image in enumerate(images) if place not in first_row]
     remarks.find("missing_attributes", "warning", "Images without a row of attributes", missing)
-
-
-def _typed_column(cells: Sequence[str], name: str) -> list[str | float | None]:
-    """Numbers if the whole column is numbers, otherwise text. An empty cell is None."""
-    filled = {cell for cell in cells if cell}
-    values = {cell: typed(cell) for cell in filled}
-    if name == "frame":
-        values = {cell: typed(cell.lstrip("0") or "0") for cell in filled}
-    elif not any(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in filled):
-        values = {cell: typed(cell.replace(",", ".")) for cell in filled}
-    if any(isinstance(value, str | bool) for value in values.values()):
-        return [cell or None for cell in cells]
-    return [values.get(cell) for cell in cells]

@@ -1,5 +1,6 @@
 """Reading one source into one table: the right splits, with pictures and class names."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -62,6 +63,9 @@ def _read(found: Found, batch: Batch) -> Table:
     with batch.cursor.naming_faults():
         table = found.format.read(batch)
     table.source = {"path": found.source, "format": found.format.name} | table.source
+    if os.path.isfile(found.source):
+        status = os.stat(found.source)
+        table.source |= {"size": status.st_size, "mtime_ns": status.st_mtime_ns}
     named = [image for image in table.images if image.name is not None]
     for image, name in zip(named, relative_names(list(map(str, named))), strict=True):
         image.name = name

@@ -38,7 +38,7 @@ def set_names(paths: Sequence[Path], taken: Sequence[str]) -> list[str]:
 
 
 def names_near(found: Found, folder: str) -> Iterator[tuple[Names, str, bool]]:
-    """Lists of class names, nearest first: the names, their file, and whether it is the source's."""
+    """Class names, nearest first: the names, their file, and whether it is the source's own."""
     files = found.files
     if found.description and (names := found.description.names()):
         yield names, found.description.path, True
@@ -56,9 +56,16 @@ def names_near(found: Found, folder: str) -> Iterator[tuple[Names, str, bool]]:
 
 def name_label_classes(table: Table, found: Found, folder: str, given: Names | None) -> None:
     """Give names to indices, and to names the order and unused classes of the source's own list."""
-    if all(each.name and each.id is not None for each in table.classes) and table.classes:
+    are_defaults = table.source.pop("default_names", False)
+    if (
+        table.classes
+        and not are_defaults
+        and all(each.name and each.id is not None for each in table.classes)
+    ):
         return
     names, file, is_own = next(names_near(found, folder), (None, "", False))
+    if are_defaults and not (names or given):
+        return
     if given and names and is_own and given != names:
         note = f"Class names come from the labels' own {base_name(file)}, not from --names."
         table.remarks.notes.append(note)

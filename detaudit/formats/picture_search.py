@@ -1,6 +1,5 @@
 """Finding the pictures of a table's images, and their sizes."""
 
-import posixpath
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +12,6 @@ from detaudit.formats.filenames import (
     base_name,
     is_picture,
     parent,
-    slashed,
     stem_key,
     suffix,
     without_suffix,
@@ -53,7 +51,7 @@ def find_pictures(table: Table, batch: Batch, given: Folder | None) -> None:
     """Give images their pictures. Where a missing label file means background, add the rest."""
     for image in table.images:
         if not given and image.picture_path and batch.files.is_file(image.picture_path):
-            image.picture = batch.files.picture(image.picture_path)
+            image.picture = image.picture or batch.files.picture(image.picture_path)
     lacking = [image for image in table.images if image.picture is None]
     is_complete = not given and any(image.picture and image.picture_path for image in table.images)
     if lacking and not is_complete:
@@ -154,11 +152,6 @@ def _nearby(batch: Batch) -> Iterator[Folder]:
         root = parent(root)
     above = parent(batch.root)
     yield Folder(files, above, list(filter(is_picture, files.inside(above))))
-
-
-def expect_beside(image: SourceImage, file: str, written: str) -> None:
-    """Note a picture's path that a label file gives relative to itself."""
-    image.picture_path = posixpath.normpath(posixpath.join(parent(file), slashed(written)))
 
 
 def _add_background(table: Table, batch: Batch, folder: Folder, used: set[str]) -> None:

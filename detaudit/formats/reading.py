@@ -1,6 +1,7 @@
 """From the files that a user names to a dataset."""
 
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from detaudit.boxes.conventions import Convention
 from detaudit.boxes.dataset import Dataset
 from detaudit.exceptions import InputError
 from detaudit.formats.class_names import Names, read_names
+from detaudit.formats.collector import Collector
 from detaudit.formats.discovery import Found, discover
 from detaudit.formats.files import open_source
 from detaudit.formats.image_attributes import add_attributes
@@ -22,7 +24,7 @@ from detaudit.formats.naming import name_label_classes, names_near, set_names
 from detaudit.formats.picture_search import Folder, attach, locate, read_frames
 from detaudit.formats.sources import Sources
 from detaudit.formats.splits import ALL_SPLITS, usual_spelling, wanted_splits
-from detaudit.formats.table import Collector, Remarks, SourceImage, Table
+from detaudit.formats.table import Remarks, SourceImage, Table
 from detaudit.progress import Progress, silent
 
 _EMPTY = Dataset()
@@ -38,6 +40,10 @@ def read_sources(sources: Sources, into: Dataset = _EMPTY, progress: Progress = 
         is_alone = not (labels or linker.has_labels)
         runs = [load(each, sources.split, pictures, with_pictures=is_alone) for each in predictions]
         tables = [load(each, sources.split, pictures, runs=runs) for each in labels]
+
+        side_files = [os.path.abspath(path) for path in (sources.names, sources.meta) if path]
+        for table in (*tables, *runs) if side_files else ():
+            table.source["read_with"] = side_files
 
         taken = [each.name for each in into.label_sets]
         for found, table, name in zip(labels, tables, set_names(sources.gt, taken), strict=True):

@@ -13,6 +13,9 @@ from numpy.typing import ArrayLike
 from detaudit.boxes.arrays import Floats
 from detaudit.formats.documents import Json
 
+NATIVE_KEYS = ("shape", "cvat", "voc")
+"""The keys of a label's `extra` that only their own format can write back."""
+
 
 def points(values: ArrayLike) -> Floats:
     return np.array(values, dtype=float).reshape(-1, 2)

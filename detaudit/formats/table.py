@@ -1,7 +1,7 @@
 """The neutral table that every reader fills: what a source says, before any linking."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -12,7 +12,7 @@ import numpy as np
 from detaudit.boxes.arrays import Floats, Ints, Objects
 from detaudit.boxes.conventions import Convention
 from detaudit.boxes.dataset import Picture
-from detaudit.boxes.tables import LabelKind, objects
+from detaudit.boxes.tables import objects
 from detaudit.formats.documents import Json
 
 Id = int | str
@@ -125,68 +125,6 @@ class Table:
         ]
 
 
-class Collector:
-    """Builds a table box by box, for the formats that are nested documents."""
-
-    def __init__(self) -> None:
-        self.images: list[SourceImage] = []
-        self.remarks = Remarks()
-        self.boxed: Counter[str] = Counter()
-        self.skipped: Counter[str] = Counter()
-        """Shapes by their name: those read as their enclosing box, and those with no area."""
-        self._classes: dict[str | None, int] = coder()
-        self._rows: list[tuple[Any, ...]] = []
-
-    def image(self, image: SourceImage) -> int:
-        self.images.append(image)
-        return len(self.images) - 1
-
-    def class_(self, name: str | None) -> int:
-        return self._classes[(name or "").strip() or None]
-
-    def add(
-        self,
-        image: int,
-        class_: int,
-        numbers: Sequence[float],
-        *,
-        score: float | None = None,
-        kind: LabelKind | None = None,
-        source_id: Id | None = None,
-        attributes: Mapping[str, Any] | None = None,
-        extra: Json | None = None,
-        annotator: str | None = None,
-    ) -> None:
-        a, b, c, d = numbers
-        details = kind, None, source_id, plain(attributes or {}) or None, extra or None, annotator
-        self._rows.append((image, class_, (a, b, c, d), score, *details))
-
-    def table(self, convention: Convention, *, ordered_classes: bool = False) -> Table:
-        """Classes come out in alphabetical order, unless the source gave them an order."""
-        columns = list(zip(*self._rows, strict=True)) or [()] * (4 + len(DETAILS))
-        image, class_, numbers, score, *details = columns
-        if self.boxed:
-            self.remarks.notes.append(f"Read as their enclosing boxes: {_tally(self.boxed)}.")
-        problem = "Shapes that enclose no area were left out"
-        tally = [_tally(self.skipped)] if self.skipped else []
-        self.remarks.find("skipped_shapes", "warning", problem, tally, self.skipped.total())
-        table = Table(
-            self.images,
-            [SourceClass(name) for name in self._classes],
-            np.array(image, dtype=np.int32),
-            np.array(class_, dtype=np.int32),
-            [Reading(np.array(numbers, dtype=float).reshape(-1, 4), convention, scores(score))],
-            {
-                name: objects(cells, len(cells))
-                for name, cells in zip(DETAILS, details, strict=True)
-            },
-            self.remarks,
-        )
-        if not ordered_classes:
-            order_classes(table)
-        return table
-
-
 def coder() -> dict[Any, int]:
     """A dict that numbers its keys from 0 as they are first looked up."""
     return defaultdict(count().__next__)
@@ -266,6 +204,21 @@ def plain(fields: Mapping[str, Any]) -> Json:
     return {name: value for name, value in fields.items() if value != "" and is_plain(value)}
 
 
+def attribute_column(**columns: Floats) -> Objects:
+    """Each box's attributes from columns of numbers, in which -1 stands for no value."""
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    cells = [
+        {
+            name: int(value) if value.is_integer() else value
+            for name, value in zip(columns, row, strict=True)
+            if 0 <= value < 1e15
+        }
+        or None
+        for row in rows
+    ]
+    return objects(cells, len(cells))
+
+
 def typed(text: str) -> str | int | float | bool:
     """Text as the number or truth value that it spells exactly: `007` stays text."""
     if text.lower() in ("true", "false"):
@@ -281,7 +234,3 @@ def typed(text: str) -> str | int | float | bool:
 def some(items: Sequence[object], shown: int = 5) -> str:
     listed = ", ".join(str(item)[:200] for item in items[:shown])
     return f"{listed} and {len(items) - shown:,} more" if len(items) > shown else listed
-
-
-def _tally(shapes: Counter[str]) -> str:
-    return ", ".join(f"{name} ({total:,})" for name, total in shapes.most_common())

@@ -1,5 +1,7 @@
 """A text file per image whose lines hold a class, perhaps a score, and four numbers."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from detaudit.boxes.arrays import Floats, Ints
@@ -21,8 +23,9 @@ _LAYOUTS = (Convention.XYXY, Convention.XYWH, Convention.CXCYWH)
 
 
 def recognises(head: Head) -> bool:
-    fitting = sum(len(_tidy(cells)[0]) in (5, 6) for cells in head.rows)
-    return fitting > 0 and 2 * fitting >= len(head.rows)
+    return head.mostly(
+        lambda cells: len(tidy := _tidy(cells)[0]) in (5, 6) and sum(map(is_number, tidy[1:])) >= 3
+    )
 
 
 def read(batch: Batch) -> Table:
@@ -75,11 +78,11 @@ def open_layouts(
     ]
 
 
-def scored_layouts(values: Floats) -> list[Reading]:
+def scored_layouts(values: Floats, columns: tuple[int, int] = (2, 6)) -> list[Reading]:
     """Every reading of five unnamed numbers. Among pixels, a column of fractions is the score."""
     second, last = are_fractions(values[:, 0]), are_fractions(values[:, 4])
-    as_second = open_layouts(values[:, 1:], values[:, 0], 2) if second or not last else []
-    as_last = open_layouts(values[:, :4], values[:, 4], 6) if last or not second else []
+    as_second = open_layouts(values[:, 1:], values[:, 0], columns[0]) if second or not last else []
+    as_last = open_layouts(values[:, :4], values[:, 4], columns[1]) if last or not second else []
     return as_second + as_last
 
 
@@ -91,7 +94,8 @@ def per_image_table(
     for path in {**dict.fromkeys(rows.paths), **batch.listed}:
         picture = batch.listed.get(path)
         ending = picture[len(picture) - len(suffix(picture)) :] if picture else ""
-        images.append(SourceImage(batch.image_name(path) + ending, picture_path=picture))
+        image = batch.described.get(path) or SourceImage(batch.image_name(path) + ending)
+        images.append(replace(image, picture_path=picture, attributes={}))
     table = Table(images, classes, rows.file, class_, readings)
     if not any(each.name and each.id is not None for each in classes):
         order_classes(table)

@@ -1,5 +1,6 @@
 """COCO and its relatives: LVIS, KAIST, CityPersons, and files with several raters."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -35,7 +36,9 @@ _BOOKKEEPING = {"license", "flickr_url", "coco_url", "url", "date_captured", "im
 
 
 def recognises(head: Head) -> bool:
-    return head.text.startswith("{") and not head.keys.isdisjoint({*LISTS, "info", "licenses"})
+    has_list = re.search(rf'"(?:{"|".join(LISTS)})"\s*:\s*\[', head.text) is not None
+    has_long_preamble = head.is_cut and not head.keys.isdisjoint({"info", "licenses"})
+    return head.text.startswith("{") and (has_list or has_long_preamble)
 
 
 def read(batch: Batch) -> Table:

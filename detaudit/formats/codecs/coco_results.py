@@ -12,7 +12,15 @@ import numpy as np
 from detaudit.boxes.conventions import Convention
 from detaudit.formats.batch import Batch, Head
 from detaudit.formats.documents import parse_json, shaped
-from detaudit.formats.table import Reading, SourceImage, Table, as_id, classes_from, coder
+from detaudit.formats.table import (
+    Reading,
+    SourceImage,
+    Table,
+    as_id,
+    classes_from,
+    coder,
+    order_classes,
+)
 
 # Small pieces stay in the processor's cache, bound the memory, and let other threads run.
 _PIECE_BYTES = 128 * 1024
@@ -30,7 +38,7 @@ class _Result(msgspec.Struct, gc=False):
 
 def recognises(head: Head) -> bool:
     is_empty = re.fullmatch(r"\[\s*\]", head.text) is not None
-    return is_empty or (head.text.startswith("[") and {"image_id", "bbox"} <= head.keys)
+    return is_empty or (head.text.startswith("[") and "image_id" in head.keys)
 
 
 def read(batch: Batch) -> Table:
@@ -79,4 +87,6 @@ def _table(pieces: Iterator[list[_Result]]) -> Table:
     ]
     listed, places = classes_from(class_codes)
     reading = Reading(numbers.reshape(-1, 4), Convention.XYWH, score if is_scored else None)
-    return Table(images, listed, image, places[class_], [reading])
+    table = Table(images, listed, image, places[class_], [reading])
+    order_classes(table)
+    return table

@@ -1,16 +1,22 @@
 """Pascal VOC: an XML file per image. Corners are kept as written."""
 
-from xml.etree.ElementTree import Element, tostring
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 from detaudit.boxes.conventions import Convention
-from detaudit.boxes.tables import ANY_CLASS, LabelKind
 from detaudit.exceptions import InputError
 from detaudit.formats.batch import Batch, Head
+from detaudit.formats.collector import Collector
 from detaudit.formats.documents import Json, number, parse_xml
-from detaudit.formats.filenames import base_name, is_picture, slashed, without_picture_suffix
-from detaudit.formats.table import Collector, SourceImage, Table, frame_of, typed
+from detaudit.formats.filenames import (
+    base_name,
+    parent,
+)
+from detaudit.formats.outgoing import Label, Outgoing, add_elements
+from detaudit.formats.table import SourceImage, Table, frame_of, typed
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
+_OWN_FIELDS = ("pose", "truncated", "occluded", "difficult", "region")
 
 
 def recognises(head: Head) -> bool:
@@ -25,7 +31,7 @@ def read(batch: Batch) -> Table:
         if root.tag != "annotation":
             foreign.append(base_name(path))
             continue
-        image = collector.image(_image(root, batch.image_name(path)))
+        image = collector.image(_image(root, batch, path))
         for position, element in enumerate(root.findall("object"), 1):
             batch.cursor.place = f"object {position}"
             _add_object(collector, image, element)
@@ -33,14 +39,11 @@ def read(batch: Batch) -> Table:
     return collector.table(Convention.XYXY)
 
 
-def _image(root: Element, stem: str) -> SourceImage:
-    """`filename` goes stale when files are renamed, so the XML file's own name comes first."""
-    written = base_name(slashed(root.findtext("filename") or "."))
-    is_current = is_picture(written) and without_picture_suffix(written) == base_name(stem)
-    name = stem + written[len(base_name(stem)) :] if is_current else stem
-    size = root.find("size")
-    frame = (0, 0) if size is None else frame_of(size.findtext("width"), size.findtext("height"))
-    return SourceImage(name, frame=frame, alias=None if is_current else written)
+def _image(root: Element, batch: Batch, path: str) -> SourceImage:
+    image = batch.image_for(path, root.findtext("filename") or "")
+    if (size := root.find("size")) is not None:
+        image.frame = frame_of(size.findtext("width"), size.findtext("height"))
+    return image
 
 
 def _add_object(collector: Collector, image: int, element: Element) -> None:
@@ -58,15 +61,33 @@ def _add_object(collector: Collector, image: int, element: Element) -> None:
     if box is None:
         raise InputError("The object has no `bndbox`", remedy="Add one, or remove the object.")
     name = fields.pop("name", None)
-    score = fields.pop("score", None) or fields.pop("confidence", None)
-    kind = LabelKind.IGNORED if fields.pop("difficult", "").lower() in ("1", "true") else None
-    region = fields.pop("region", None)  # how an export keeps what VOC has no word for
-    collector.add(
-        image,
-        ANY_CLASS if region == "any class" else collector.class_(name),
-        [number(box.findtext(corner)) for corner in CORNERS],
-        score=None if score is None else number(score),
-        kind=LabelKind.REGION if kind and region else kind,
-        attributes={key: typed(value) for key, value in fields.items()},
-        extra={"voc": nested} if nested else None,
-    )
+    fields = {"score" if key == "confidence" else key: typed(text) for key, text in fields.items()}
+    numbers = [number(box.findtext(corner)) for corner in CORNERS]
+    collector.add(image, name, numbers, fields, extra={"voc": nested} if nested else None)
+
+
+def write(outgoing: Outgoing, folder: Path) -> None:
+    outgoing.write_class_list(folder / "classes.txt")
+    for image in outgoing.images(Convention.XYXY):
+        root = Element("annotation")
+        add_elements(root, {"folder": parent(image.path), "filename": base_name(image.path)})
+        size = {"width": image.width, "height": image.height, "depth": 3}
+        add_elements(SubElement(root, "size"), size)
+        root.extend(_object(label, str(folder)) for label in image.labels)
+        outgoing.write_xml(root, outgoing.file_for(image.path, folder / "Annotations", ".xml"))
+
+
+def _object(label: Label, file: str) -> Element:
+    element, fields = Element("object"), {"difficult": False} | label.fields
+    own = {tag: fields.pop(tag) for tag in _OWN_FIELDS if tag in fields}
+    flags = {tag: int(value) for tag, value in own.items() if isinstance(value, bool)}
+    add_elements(element, {"name": label.class_name} | own | flags)
+    add_elements(SubElement(element, "bndbox"), dict(zip(CORNERS, label.numbers, strict=True)))
+    if fields:
+        attributes = SubElement(element, "attributes")
+        for name, value in fields.items():
+            add_elements(SubElement(attributes, "attribute"), {"name": name, "value": value})
+    nested = label.extra.get("voc")
+    for text in nested if isinstance(nested, list) else ():
+        element.append(parse_xml(str(text).encode(), file))
+    return element

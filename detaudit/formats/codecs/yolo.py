@@ -1,16 +1,22 @@
 """YOLO: a text file per image, with a class index and fractions of the image's size."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from detaudit.boxes.arrays import Floats, Objects
 from detaudit.boxes.conventions import Convention
-from detaudit.boxes.tables import objects
+from detaudit.boxes.tables import LabelKind, objects
 from detaudit.formats.batch import Batch, Head
 from detaudit.formats.codecs import box_lines
+from detaudit.formats.codecs.yolo_layout import SIZES_HEADER
+from detaudit.formats.documents import Json
+from detaudit.formats.outgoing import Label, Outgoing, as_text
 from detaudit.formats.rows import Rows
-from detaudit.formats.shapes import outline_extra, shape_extra
+from detaudit.formats.shapes import outline_extra, shape_extra, unedited_shape
+from detaudit.formats.splits import split_of, usual_spelling
+from detaudit.formats.spreadsheet import write_csv
 from detaudit.formats.table import Reading, Table, classes_from
 
 CONVENTION = Convention.CXCYWH_NORM
@@ -28,9 +34,11 @@ class _Block(NamedTuple):
 
 
 def recognises(head: Head) -> bool:
-    rows = [row for row in head.numbers if len(row) >= 5 and row[0].is_integer()]
-    fractions = sum(all(abs(value) <= 2 for value in row[1:5]) for row in rows)
-    return 2 * fractions > len(head.numbers) / 2 and 2 * fractions >= len(rows)
+    return head.mostly_numbers(
+        lambda row: (
+            len(row) >= 5 and row[0].is_integer() and not any(abs(it) > 2 for it in row[1:5])
+        )
+    )
 
 
 def read(batch: Batch) -> Table:
@@ -56,6 +64,8 @@ def read(batch: Batch) -> Table:
         readings = _either_score_place(rows.numbers(range(1, 6)), readings[0])
     table = box_lines.per_image_table(batch, rows, classes, class_, readings)
     table.omits_empty_images = True
+    if batch.keypoints:
+        table.source["keypoints"] = list(batch.keypoints)
     if shapes:
         table.details["extra"] = extra
         kinds = " and ".join(sorted(shapes))
@@ -123,3 +133,33 @@ def _either_score_place(values: Floats, as_yolo: Reading) -> list[Reading]:
         as_yolo._replace(score_column=6),
         *(each for each in second if each.convention.normalised),
     ]
+
+
+def write(outgoing: Outgoing, folder: Path) -> None:
+    import yaml
+
+    index = {key: position for position, key in enumerate(outgoing.class_ids)}
+    records, splits = [], {"train", "val"}
+    for image in outgoing.images(CONVENTION):
+        split = split_of(str(outgoing.image_attributes(image.key).get("split"))) or "val"
+        splits.add(split)
+        *folders, name = image.path.split("/")
+        inner = [each for each in folders if each != "images" and usual_spelling(each) != split]
+        path = outgoing.file_for("/".join([*inner, name]), folder / "labels" / split, ".txt")
+        kept = [label for label in image.labels if label.kind == LabelKind.OBJECT]
+        path.write_bytes("".join(_line(index[each.class_], each) for each in kept).encode())
+        records.append([image.path, path.relative_to(folder).as_posix(), image.width, image.height])
+    write_csv(folder / "images.csv", SIZES_HEADER, records)
+    settings: Json = {split: f"images/{split}" for split in sorted(splits)}
+    settings |= {"nc": len(index), "names": dict(enumerate(outgoing.class_names))}
+    if keypoints := outgoing.label_set.source.get("keypoints"):
+        settings["kpt_shape"] = keypoints
+    text = yaml.safe_dump(settings | {"sizes": "images.csv"}, allow_unicode=True, sort_keys=False)
+    (folder / "data.yaml").write_bytes(text.encode())
+
+
+def _line(index: int, label: Label) -> str:
+    values = label.numbers
+    if shape := unedited_shape(label.extra, "yolo", label.numbers):
+        values = shape["written"]
+    return " ".join([str(index), *map(as_text, values)]) + "\n"

@@ -4,11 +4,13 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from detaudit.exceptions import InputError
 from detaudit.formats import limits
 from detaudit.formats.batch import Batch, Head
 from detaudit.formats.class_names import Names, is_names_file, names_in, read_names
+from detaudit.formats.delimited import Sheet
 from detaudit.formats.documents import Json, parse_yaml
 from detaudit.formats.filenames import (
     base_name,
@@ -21,8 +23,10 @@ from detaudit.formats.filenames import (
 )
 from detaudit.formats.files import Files
 from detaudit.formats.splits import usual_spelling
+from detaudit.formats.table import SourceImage, frame_of
 
 SUFFIXES = (".yaml", ".yml", ".data")
+SIZES_HEADER = ["image", "labels", "width", "height"]
 _SPLIT_KEYS = ("train", "val", "valid", "validation", "test", "minival")
 
 
@@ -86,8 +90,22 @@ class Description:
                 batch = Batch(self.files, list(dict.fromkeys(labels)), source, split)
                 batch.root = common_folder(roots)
                 batch.listed = {self._label_file(picture): picture for picture in pictures}
+                batch.described = self._described
                 batches.setdefault(split, batch)
         return list(batches.values())
+
+    @cached_property
+    def _described(self) -> dict[str, SourceImage]:
+        """An export lists its images' names and sizes, since it does not copy the pictures."""
+        path = f"{parent(self.path)}/{self.settings.get('sizes')}"
+        if not self.files.is_file(path):
+            return {}
+        sheet = Sheet.parse(self.files.text(path), path)
+        columns = map(sheet.column, range(4)) if sheet.header == SIZES_HEADER else ()
+        return {
+            f"{parent(path)}/{labels}": SourceImage(name, frame=frame_of(width, height))
+            for name, labels, width, height in zip(*columns, strict=True)
+        }
 
     def _entry(self, entry: str) -> tuple[str, list[str], list[str]] | None:
         """The labels' folder, the label files and the pictures that one entry of a split means."""

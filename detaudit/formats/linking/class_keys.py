@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +17,15 @@ from detaudit.formats.table import Id, SourceClass, Table, renumbered, some
 
 Targets = tuple[str | None, ...]
 """A class name for each of a table's classes, or None where a rule gives none."""
-Evidence = Callable[[], tuple[Ints, Partners]]
-"""Gives the sampled rows of a table, and the labels that they lie on."""
+
+
+class Evidence(NamedTuple):
+    rows: Ints
+    """A sample of the table."""
+    partners: Partners
+    labelled: list[int]
+    """The classes that have labels, from the commonest down."""
+
 
 ONLY_CLASS = "object"
 _PLACEHOLDER = re.compile(rf"class_-?\d+|{ONLY_CLASS}")
@@ -45,7 +53,12 @@ class ClassRegister:
         self._numberings += [numbering] if numbering else []
 
     def link(
-        self, table: Table, evidence: Evidence, names: Names | None, *, may_count_from_1: bool
+        self,
+        table: Table,
+        evidence: Callable[[], Evidence],
+        names: Names | None,
+        *,
+        may_count_from_1: bool,
     ) -> Ints:
         """The key of each of the table's classes. Those that are new are appended.
 
@@ -107,7 +120,11 @@ class ClassRegister:
         return {name: found[0] for name, found in rivals.items() if len(found) == 1}
 
     def _by_evidence(
-        self, table: Table, evidence: Evidence, names: Names | None, may_count_from_1: bool
+        self,
+        table: Table,
+        evidence: Callable[[], Evidence],
+        names: Names | None,
+        may_count_from_1: bool,
     ) -> Targets:
         boxes = np.bincount(table.class_[table.class_ >= 0], minlength=len(table.classes))
         ids = [_as_number(each.id) for each in table.classes]
@@ -118,7 +135,7 @@ class ClassRegister:
             return -2 if name is None else self._key_of.get(name, loose_keys.get(_loose(name), -2))
 
         def overlaps_under(targets: Targets) -> Floats:
-            rows, partners = evidence()
+            rows, partners, _ = evidence()
             keys = renumbered(table.class_[rows], [key_of(name) for name in targets])
             return np.where(keys == partners.class_, partners.iou, 0)
 
@@ -174,7 +191,9 @@ class ClassRegister:
             if len(listed) == len(COCO_IDS):
                 yield "as COCO's ids from 1 to 90", dict(zip(COCO_IDS, listed, strict=True)), False
 
-    def _learned(self, table: Table, rows: Ints, partners: Partners) -> Targets:
+    def _learned(
+        self, table: Table, rows: Ints, partners: Partners, labelled: list[int]
+    ) -> Targets:
         """Pair classes one to one, starting with the pair whose boxes coincide most often."""
         pairs = np.column_stack([table.class_[rows], partners.class_])
         distinct, counts = np.unique(pairs[(pairs >= 0).all(axis=1)], axis=0, return_counts=True)
@@ -183,9 +202,10 @@ class ClassRegister:
             if own not in found and key not in found.values():
                 found[own] = key
         spare_own = set(range(len(table.classes))) - found.keys()
-        spare_keys = set(self._key_of.values()) - set(found.values())
-        if len(spare_own) == len(spare_keys) == 1:
-            found[spare_own.pop()] = spare_keys.pop()
+        spare_keys = [key for key in labelled if key not in found.values()]
+        is_classless = len(table.classes) == 1 and _own_name(table.classes[0]) == ONLY_CLASS
+        if len(spare_own) == 1 and spare_keys and (len(spare_keys) == 1 or is_classless):
+            found[spare_own.pop()] = spare_keys[0]
         places = range(len(table.classes))
         return tuple(self._entries[found[own]].name if own in found else None for own in places)
 

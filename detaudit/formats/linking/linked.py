@@ -1,7 +1,9 @@
 """A table whose images, classes and layout are settled, as label sets or runs."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,7 @@ from detaudit.boxes.tables import BoxTable, Labels, Predictions, objects
 from detaudit.exceptions import InputError
 from detaudit.formats import limits
 from detaudit.formats.documents import Json
-from detaudit.formats.table import Reading, Table, renumbered
+from detaudit.formats.table import Reading, Table, renumbered, some
 
 NOMINAL_SIDE = 1000
 """Normalised boxes on an image of unknown size are laid on a square this many pixels wide."""
@@ -62,51 +64,59 @@ class Linked:
         if not (is_boxed := boxes.class_ >= 0).all():
             self.table.remarks.notes.append("Ignore regions among the predictions were left out.")
         source = self._source(frames)
-        for model, rows in self._rows_by_author().items():
+        for model, rows in self._rows_by_author.items():
             whole = model is None and len(rows) == len(boxes) and is_boxed.all()
             own = predictions if whole else predictions[rows[is_boxed[rows]]]
-            yield Run(model or self.name, own, score is not None, source)
+            yield Run(self._name_for(model), own, score is not None, source)
 
     def label_sets(self, frames: Floats, only: Mask | None) -> Iterator[LabelSet]:
         """One, or one for each annotator."""
         labels, source = self._labels(frames), self._source(frames)
-        authors = self._rows_by_author()
-        finished: dict[str | None, list[int]] = {author: [] for author in authors}
-        for image, key in zip(self.table.images, self.image_keys.tolist(), strict=True):
-            for author in image.finished_by or [None]:
-                finished.get(author, []).append(key)
-        for author, rows in authors.items():
+        for author, rows in self._rows_by_author.items():
             covered = np.zeros(len(frames), bool)
-            covered[finished[author]] = covered[labels.image[rows]] = True
+            covered[self.image_keys[self._finished[author]]] = covered[labels.image[rows]] = True
             if author is None:
                 covered[self.background] = True
             if only is not None:
                 covered &= only
                 rows = rows[only[labels.image[rows]]]
-            own = (
-                labels
-                if len(rows) == len(labels)
-                else replace(labels[rows], id=np.arange(len(rows)))
-            )
+            own = labels
+            if len(rows) < len(labels):
+                own = replace(labels[rows], id=np.arange(len(rows)))
             provenance = source if author is None else source | {"annotator": author}
-            name = self.name if author is None or len(authors) == 1 else author
-            yield LabelSet(name, own, covered, self._federation(), provenance)
+            yield LabelSet(self._name_for(author), own, covered, self._federation(), provenance)
             source = source | {"findings": [], "notes": []}  # said once for the file
 
+    def _name_for(self, author: str | None) -> str:
+        return author if author and len(self._rows_by_author) > 1 else self.name
+
+    @cached_property
+    def _finished(self) -> dict[str | None, list[int]]:
+        """The table's images by who finished them. In a file without authors, None did."""
+        images = self.table.images
+        has_authors = any(image.finished_by for image in images)
+        finished: dict[str | None, list[int]] = defaultdict(list)
+        for place, image in enumerate(images):
+            for author in image.finished_by if has_authors else [None]:
+                finished[author].append(place)
+        return finished
+
+    @cached_property
     def _rows_by_author(self) -> dict[str | None, Ints]:
         column = self.table.details.get("annotator")
-        authors: dict[str | None, list[int]] = {}
-        for image in self.table.images:
-            for author in image.finished_by:
-                authors.setdefault(author, [])
-        for row, author in enumerate(() if column is None else column):
-            authors.setdefault(author, []).append(row)
-        if column is None and len(self.table) or not authors:
-            return {None: np.arange(len(self.table))}
-        path = self.table.source["path"]
-        limits.within(len(authors), limits.MOST_ANNOTATORS, "annotators", path)
-        order = sorted(authors, key=lambda author: (author is not None, author or ""))
-        return {author: np.array(authors[author], dtype=int) for author in order}
+        if column is None or all(author is None for author in column):
+            if len(self.table) or not any(self._finished):
+                self._finished[None] = list(range(len(self.table.images)))
+                return {None: np.arange(len(self.table))}
+            column = objects(None, 0)
+        rows: dict[str | None, list[int]] = {author: [] for author in self._finished if author}
+        for row, author in enumerate(column):
+            rows.setdefault(author, []).append(row)
+        limits.within(len(rows), limits.MOST_ANNOTATORS, "annotators", self.table.source["path"])
+        return {
+            author: np.array(rows[author], dtype=int)
+            for author in sorted(rows, key=lambda author: author or "")
+        }
 
     def _labels(self, frames: Floats) -> Labels:
         boxes, details = self.boxes(frames), self.table.details
@@ -149,6 +159,8 @@ class Linked:
     def _source(self, frames: Floats) -> dict[str, Any]:
         source = dict(self.table.source, convention=str(self.reading.convention))
         del source["outlines_normalised"]
+        ids = [each.id for each in self.table.classes]
+        source["classes"] = list(map(list, zip(self.class_keys.tolist(), ids, strict=True)))
         notes = list(self.table.remarks.notes)
         unsized = (
             ~frames[self.image_keys[np.unique(self.table.image)]].all(axis=1)
@@ -163,6 +175,31 @@ class Linked:
                 "in pixels are not. Give the pictures with --images."
             )
         return source | {"notes": notes, "findings": list(self.table.remarks.findings)}
+
+
+def join_disjoint_annotators(table: Table) -> None:
+    """Annotators who shared out the images made one label set, not several partial ones."""
+    column = table.details.get("annotator")
+    authors = [set(image.finished_by) for image in table.images]
+    for place, author in (
+        zip(table.image.tolist(), column, strict=True) if column is not None else ()
+    ):
+        authors[place].add(author)
+    names = sorted(filter(None, set().union(*authors)))
+    if len(names) < 2:
+        return
+    if any(len(each) > 1 for each in authors):
+        note = f"Its {len(names):,} annotators are a label set each: {some(names)}."
+    else:
+        note = f"Its {len(names):,} annotators share no image, so they make one label set."
+        table.details.pop("annotator", None)
+        for image, own in zip(table.images, authors, strict=True):
+            if any(own):
+                [image.attributes["annotator"]] = own
+            image.finished_by = ()
+        if not all(authors):
+            table.keep_images(list(map(bool, authors)))
+    table.remarks.notes.append(note)
 
 
 def _with_pixel_outlines(extra: Objects, frame: Floats) -> Objects:

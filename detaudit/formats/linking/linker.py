@@ -17,10 +17,10 @@ from detaudit.formats import limits
 from detaudit.formats.class_names import Names
 from detaudit.formats.filenames import stem_key
 from detaudit.formats.linking import evidence
-from detaudit.formats.linking.class_keys import ClassRegister
+from detaudit.formats.linking.class_keys import ClassRegister, Evidence
 from detaudit.formats.linking.image_keys import ImageRegister, Keys
 from detaudit.formats.linking.layout import as_stated, choose_reading
-from detaudit.formats.linking.linked import Linked, pixel_boxes
+from detaudit.formats.linking.linked import Linked, join_disjoint_annotators, pixel_boxes
 from detaudit.formats.table import Reading, Table, some
 
 _INDEXED_FORMATS = ("yolo", "text")
@@ -54,6 +54,7 @@ class Linker:
 
     def add_labels(self, table: Table, name: str, stated: Stated) -> None:
         self._prepare(table, stated)
+        join_disjoint_annotators(table)
         keys = self.images.admit(table, self.images.match_labels(table), name)
         self.images.remember_ids(table, keys)
         linked = self._link(table, name, keys, stated, "--gt-box")
@@ -121,7 +122,7 @@ class Linker:
         )
         class_keys = self._classes.link(
             table,
-            lambda: (weigh.rows, weigh.partners(keys, reading)),
+            lambda: Evidence(weigh.rows, weigh.partners(keys, reading), weigh.labelled_classes()),
             stated.names,
             may_count_from_1=from_1,
         )
@@ -203,6 +204,11 @@ class _Scales:
     @cached_property
     def rows(self) -> Ints:
         return evidence.sample(self._table, len(self._labels))
+
+    def labelled_classes(self) -> list[int]:
+        """From the commonest down."""
+        counts = np.bincount(self._labels.class_[self._labels.class_ >= 0])
+        return [int(key) for key in np.argsort(-counts, kind="stable") if counts[key]]
 
     def partners(self, keys: Ints, reading: Reading) -> evidence.Partners:
         image = keys[self._table.image[self.rows]]

@@ -1,0 +1,93 @@
+"""Building a table box by box, for the formats that are nested documents."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from detaudit.boxes.conventions import Convention
+from detaudit.boxes.tables import ANY_CLASS, LabelKind, objects
+from detaudit.formats.documents import Json, number
+from detaudit.formats.ignore_fields import take_kind
+from detaudit.formats.table import (
+    DETAILS,
+    Id,
+    Reading,
+    Remarks,
+    SourceClass,
+    SourceImage,
+    Table,
+    coder,
+    order_classes,
+    plain,
+    scores,
+)
+
+
+class Collector:
+    def __init__(self) -> None:
+        self.images: list[SourceImage] = []
+        self.remarks = Remarks()
+        self.boxed: Counter[str] = Counter()
+        self.skipped: Counter[str] = Counter()
+        """Shapes by their name: those read as their enclosing box, and those with no area."""
+        self._classes: dict[str | None, int] = coder()
+        self._rows: list[tuple[Any, ...]] = []
+
+    def image(self, image: SourceImage) -> int:
+        self.images.append(image)
+        return len(self.images) - 1
+
+    def class_(self, name: object) -> int:
+        return self._classes[str("" if name is None else name).strip() or None]
+
+    def add(
+        self,
+        image: int,
+        class_name: object,
+        numbers: Sequence[float],
+        fields: Json,
+        *,
+        kind: LabelKind | None = None,
+        id: Id | None = None,
+        extra: Json | None = None,
+        annotator: str | None = None,
+    ) -> None:
+        """`fields` become attributes, except for `score` and those that give the kind."""
+        a, b, c, d = numbers
+        score = fields.pop("score", None)
+        own_kind, is_any_class = take_kind(fields)
+        class_ = ANY_CLASS if is_any_class else self.class_(class_name)
+        details = kind or own_kind, None, id, plain(fields) or None, extra or None, annotator
+        score = None if score in (None, "") else number(score)
+        self._rows.append((image, class_, (a, b, c, d), score, *details))
+
+    def table(self, convention: Convention, *, ordered_classes: bool = False) -> Table:
+        """Classes come out in alphabetical order, unless the source gave them an order."""
+        columns = list(zip(*self._rows, strict=True)) or [()] * (4 + len(DETAILS))
+        image, class_, numbers, score, *details = columns
+        if self.boxed:
+            self.remarks.notes.append(f"Read as their enclosing boxes: {_tally(self.boxed)}.")
+        problem = "Shapes that enclose no area were left out"
+        tally = [_tally(self.skipped)] if self.skipped else []
+        self.remarks.find("skipped_shapes", "warning", problem, tally, self.skipped.total())
+        table = Table(
+            self.images,
+            [SourceClass(name) for name in self._classes],
+            np.array(image, dtype=np.int32),
+            np.array(class_, dtype=np.int32),
+            [Reading(np.array(numbers, dtype=float).reshape(-1, 4), convention, scores(score))],
+            {
+                name: objects(cells, len(cells))
+                for name, cells in zip(DETAILS, details, strict=True)
+            },
+            self.remarks,
+        )
+        if not ordered_classes:
+            order_classes(table)
+        return table
+
+
+def _tally(shapes: Counter[str]) -> str:
+    return ", ".join(f"{name} ({total:,})" for name, total in shapes.most_common())
