@@ -1,4 +1,4 @@
-from detaudit.cli.main import main
+from detaudit.cli.main import run
 
 if __name__ == "__main__":
-    main()
+    run()

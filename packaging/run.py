@@ -46,6 +46,7 @@ def set_up(extras: str) -> None:
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
         pip = [str(PYTHON), "-m", "pip", "--disable-pip-version-check", "install", "--quiet"]
         run([*pip, "--constraint", str(CONSTRAINTS), "--editable", f"{ROOT}{extras}"])
+        run([str(PYTHON), "-m", "compileall", "-q", str(ROOT / "detaudit")])
         stamp.touch()
     if sys.platform == "linux":
         missing = subprocess.check_output([PYTHON, "-c", LIST_MISSING_PACKAGES], text=True)

@@ -1,5 +1,7 @@
 """The `detaudit` command."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -42,6 +44,14 @@ def build_app(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:
         else:
             app.command(name)(command)
     return app
+
+
+def run() -> None:
+    """The process's entry point."""
+    # Most of a short command is importing, which leaves no garbage but has the collector looking.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    main()
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

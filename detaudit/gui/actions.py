@@ -41,6 +41,7 @@ MENUS: dict[str, tuple[Action, ...]] = {
         Action("file.relink", "Find the pictures…"),
         Action("file.save_as", "Save the project as…", "Ctrl+Shift+S"),
         Action("file.export", "Export the labels…", "Ctrl+E"),
+        Action("file.report", "Save the report…", "Ctrl+R"),
         Action("file.close", "Close the project", "Ctrl+W"),
         Action("file.quit", "Quit", "Ctrl+Q"),
     ),

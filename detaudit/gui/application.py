@@ -82,8 +82,9 @@ def wait_until_idle(quiet_seconds: float = _QUIET_SECONDS) -> None:
     """Handle events until no job has run for a while."""
     busy_at = time.monotonic()
     while True:
+        was_busy = bool(activity().running)
         QApplication.processEvents()
-        if activity().running:
+        if was_busy or activity().running:
             busy_at = time.monotonic()
         elif time.monotonic() - busy_at >= quiet_seconds:
             return

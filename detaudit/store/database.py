@@ -73,5 +73,4 @@ class Database:
             address, uri=True, timeout=20, isolation_level=None, check_same_thread=False
         )
         connection.execute("PRAGMA trusted_schema = OFF")
-        connection.execute("PRAGMA page_size = 16384")  # runs are long blobs
         return connection

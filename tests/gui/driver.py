@@ -76,4 +76,7 @@ class Driver:
 
     def _focused(self):
         popup = QApplication.activePopupWidget()
+        if not popup and not QApplication.activeWindow():  # offscreen, closing a popup does this
+            self.window.activateWindow()
+            QTest.qWaitForWindowActive(self.window)
         return (popup and popup.focusWidget()) or QApplication.focusWidget() or self.window

@@ -85,7 +85,7 @@ def test_accepting_and_snapping_are_marked_as_the_runs(app, canvas):
     app.click_image(canvas, 130, 130)
     app.press("E", "E")
     assert labels(app).box[[3, 7]].tolist() == [[145, 100, 80, 80], [100, 100, 60, 60]]
-    assert labels(app).accepted_from[[2, 3, 7]].tolist() == [None, "results", "results"]
+    assert labels(app).accepted_from[[2, 3, 7]].tolist() == [None, *[app.state.run_name] * 2]
     assert len(labels(app)) == 8
 
 

@@ -66,7 +66,7 @@ def test_dropped_predictions_join_the_open_project(app, tmp_path):
     drop(app, gt)
     assert app.state.result is None
     drop(app, pred)
-    assert app.state.result.run.name == "results"
+    assert len(app.state.result.predictions) == 8
 
 
 def test_unusable_files_leave_the_open_project_in_place(app, tmp_path):

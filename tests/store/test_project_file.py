@@ -11,7 +11,6 @@ from alembic.migration import MigrationContext
 import detaudit
 from detaudit import InputError, Project
 from detaudit.boxes.dataset import Federation, Images
-from detaudit.editing.label_edits import delete_labels
 from detaudit.editing.set_edits import add_label_set, choose_reference, remove_label_set, remove_run
 from detaudit.exceptions import Cancelled
 from detaudit.images.pictures import PictureBytes, PictureFile
@@ -19,29 +18,14 @@ from detaudit.images.pixels import encode
 from detaudit.store import schema
 from detaudit.store.database import Database
 from tests.editing.random_edits import contents, random_step
-from tests.scenes import one_image, random_scene
-
-
-@pytest.fixture
-def path(tmp_path):
-    with Project(random_scene(0)) as project:
-        project.save_as(tmp_path / "site.detaudit")
-    return tmp_path / "site.detaudit"
-
-
-def stored(path):
-    with detaudit.open(path) as project:
-        return contents(project.snapshot)
+from tests.scenes import one_image
+from tests.store.saved import an_edit, stored
 
 
 def alter(path, *statements):
     with closing(sqlite3.connect(path)) as connection, connection:
         for statement in statements:
             connection.execute(statement)
-
-
-def an_edit(project):
-    return delete_labels(project.dataset.label_set(), project.dataset.label_set().labels.id[0])
 
 
 def with_pictures(folder):
@@ -208,7 +192,7 @@ def test_pictures_that_moved_alone_can_be_relinked(tmp_path):
         (lambda path: path.write_text("{}" * 600), "not a detaudit project"),
         (lambda path: path.write_bytes(b""), "not a detaudit project"),
         (lambda path: alter(path, "PRAGMA application_id = 7"), "not a detaudit project"),
-        (lambda path: path.write_bytes(path.read_bytes()[:100_000]), "damaged or cut short"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-9000]), "damaged or cut short"),
         (
             lambda path: alter(path, "UPDATE alembic_version SET version_num = '0999'"),
             "newer detaudit",

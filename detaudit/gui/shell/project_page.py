@@ -17,6 +17,7 @@ from detaudit.gui.widgets.basics import STRETCH, column, frame, row, styled
 
 WORKSPACES = ("review", "metrics", "checks", "agreement", "accept")
 """Each is the class `<Name>Workspace` in `gui/<name>/workspace.py`, built when first shown."""
+_HOMES = {"file.export": "checks", "file.report": "accept"}
 
 
 class ProjectPage(View):
@@ -66,7 +67,7 @@ class ProjectPage(View):
         }
         if self._rail.isVisible():
             handlers |= {f"go.{name}": partial(self.show_workspace, name) for name in WORKSPACES}
-            handlers["file.export"] = self._export
+            handlers |= {action: partial(self._hand_over, action) for action in _HOMES}
         # Parents come before their children in this list, and an outer view's handler wins.
         for view in reversed(self.findChildren(View)):
             if view.isVisible():
@@ -94,10 +95,9 @@ class ProjectPage(View):
         widget.clicked.connect(lambda: self.show_workspace(name))
         return widget
 
-    def _export(self) -> None:
-        self.show_workspace("checks")
-        if (export := self.handlers()["file.export"]) != self._export:
-            export()
+    def _hand_over(self, action: str) -> None:
+        if handler := self.show_workspace(_HOMES[action]).handlers().get(action):
+            handler()
 
     def _next_tab(self) -> None:
         for tabs in self._stack.findChildren(QTabWidget):
