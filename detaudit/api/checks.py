@@ -1,13 +1,25 @@
 """Checking a project's files, repairing them, and exporting labels."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
-from detaudit.api.importing import ImportMethods
-from detaudit.boxes.dataset import Dataset
+from detaudit.api.importing import ImportMethods, PathName
+from detaudit.boxes.dataset import Dataset, Images
+from detaudit.exceptions import InputError
+from detaudit.formats.sources import Sources
 from detaudit.progress import Progress, silent
 
 if TYPE_CHECKING:
     from detaudit.checks.diagnosis.rivals import Diagnosis
+    from detaudit.checks.findings import Finding
+    from detaudit.checks.headers import Headers
+    from detaudit.checks.hygiene.duplicates import Duplicates
+
+DISMISSED = "checks.dismissed"
+"""The document that lists the suggestions which the user has turned down, by `Rival.key`."""
+_ALL_SPLITS: WeakKeyDictionary[Images, Images] = WeakKeyDictionary()
 
 
 class CheckMethods(ImportMethods):
@@ -19,13 +31,12 @@ class CheckMethods(ImportMethods):
         With `repair`, apply an undoable edit instead. Returns sentences for the user: the repairs
         that were made, and doubts that are too weak to act on.
         """
-        from detaudit.checks.diagnosis.diagnose import diagnose
         from detaudit.checks.diagnosis.screening import may_repair, must_refuse, refusal, remedy_for
 
         notes, left_alone = [], set()
-        for diagnosis in diagnose(self.dataset, since=since, progress=progress):
+        for diagnosis in self._diagnoses(since, None, progress):
             rival, dataset = diagnosis.suggestion, self.dataset
-            if rival is None or left_alone & set(diagnosis.subjects):
+            if rival is None or not left_alone.isdisjoint(diagnosis.subjects):
                 continue
             if repair and may_repair(rival, dataset):
                 self.apply(rival.edit(dataset))
@@ -34,7 +45,7 @@ class CheckMethods(ImportMethods):
                 raise refusal(rival, dataset)
             else:
                 notes.append(f"{rival.claim} {remedy_for(rival, dataset)}")
-                left_alone.update(rival.subjects)
+                left_alone.update(rival.subjects if rival.is_sure else ())
         return notes
 
     def diagnose(
@@ -45,9 +56,94 @@ class CheckMethods(ImportMethods):
         ap: bool = True,
         progress: Progress = silent,
     ) -> list["Diagnosis"]:
+        """The rival readings of each run and label set beside the reference, with their evidence.
+
+        With `ap`, the usual conventions are listed too, and each reading is scored. To take one,
+        `project.apply(rival.edit(project.dataset))`.
+        """
+        from detaudit.checks.diagnosis.comparison import with_metrics, with_runners_up
+
+        diagnoses = self._diagnoses(since, self._headers(pictures, progress), progress)
+        return [with_metrics(with_runners_up(each), progress) if ap else each for each in diagnoses]
+
+    def check(self, *, pictures: bool = True, progress: Progress = silent) -> list["Finding"]:
+        """Everything that is amiss, errors first. Without `pictures` it is quick."""
+        from detaudit.checks.checklist import all_findings
+
+        dataset, headers = self.dataset, self._headers(pictures, progress)
+        diagnoses = self._diagnoses(None, headers, progress)
+        duplicates = self.duplicates(pictures=pictures, progress=progress)
+        return all_findings(dataset, diagnoses, duplicates, headers, progress)
+
+    def repair(self, finding: "Finding", choice: int = 0) -> None:
+        """Apply one of a finding's `repairs`, as an edit that can be undone."""
+        if choice not in range(len(finding.repairs)):
+            raise InputError(f"There is no such repair for “{finding.title}”")
+        self.apply(finding.repairs[choice].edit(self.dataset))
+
+    def duplicates(self, *, pictures: bool = True, progress: Progress = silent) -> "Duplicates":
+        """Identical and similar pictures, and leaks between splits.
+
+        With `pictures`, the splits that were left unread beside the reference are searched too.
+        """
+        from detaudit.checks.hygiene.duplicates import find_duplicates
+
+        images, problem = self.dataset.images, None
+        try:
+            images = self._images_of_all_splits(progress) if pictures else images
+        except InputError as error:
+            problem = f"Leaks were not looked for, since the other splits cannot be read. {error}"
+        found = find_duplicates(self.dataset, images, pictures=pictures, progress=progress)
+        return replace(found, problem=problem)
+
+    def export(
+        self,
+        format: str,
+        path: PathName,
+        *,
+        label_set: str | None = None,
+        progress: Progress = silent,
+    ) -> list[str]:
+        """Write a label set, by default the reference. Returns what the format could not hold."""
+        from detaudit.formats.export import export_labels
+
+        return export_labels(
+            self.dataset, format, Path(path), label_set=label_set, progress=progress
+        )
+
+    def _diagnoses(
+        self, since: Dataset | None, headers: "Headers | None", progress: Progress
+    ) -> list["Diagnosis"]:
         from detaudit.checks.diagnosis.diagnose import diagnose
 
-        return list(diagnose(self.dataset, since=since, pictures=pictures, progress=progress))
+        dismissed = self.recall(DISMISSED, ())
+        return list(
+            diagnose(
+                self.dataset, since=since, pictures=headers, dismissed=dismissed, progress=progress
+            )
+        )
 
-    def check(self, *, pictures: bool = True, progress: Progress = silent) -> list[object]:
-        return []
+    def _headers(self, pictures: bool, progress: Progress) -> "Headers | None":
+        from detaudit.checks.headers import Headers
+
+        return Headers(self.dataset.images, progress).read() if pictures else None
+
+    def _images_of_all_splits(self, progress: Progress) -> Images:
+        """The project's images, followed by those of the splits that were left unread."""
+        from detaudit.checks.hygiene.duplicates import followed_by
+        from detaudit.formats.reading import read_sources
+
+        dataset = self.dataset
+        sources = [each.source for each in dataset.label_sets if "splits" in each.source]
+        read = {split for source in sources for split in source["split"].split(",")}
+        unread = [
+            split for source in sources[:1] for split in source["splits"] if split not in read
+        ]
+        if unread and dataset.images not in _ALL_SPLITS:
+            folders = filter(Path.is_dir, map(Path, sources[0].get("read_with", ())))
+            others = Sources(
+                (Path(sources[0]["path"]),), images=next(folders, None), split=",".join(unread)
+            )
+            found = read_sources(others, Dataset(), progress).images
+            _ALL_SPLITS[dataset.images] = followed_by(dataset.images, found)
+        return _ALL_SPLITS[dataset.images] if unread else dataset.images

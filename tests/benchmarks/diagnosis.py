@@ -152,7 +152,7 @@ def main():
     by_mistake, by_set, on_clean = defaultdict(Counter), defaultdict(Counter), Counter()
     for name, clean in real_sets(arguments.data):
         for dataset in (clean, replace(clean, runs=())):
-            rival = next(diagnose(dataset, pictures=True)).suggestion
+            rival = detaudit.Project(dataset).diagnose(ap=False)[0].suggestion
             on_clean[rival.confidence if rival else Confidence.UNLIKELY] += 1
             if rival and arguments.failures:
                 print(f"{name}, clean: {rival.claim}")

@@ -54,7 +54,7 @@ def settled_images(sample: Sample, rival: Rival, progress: Progress) -> list[Riv
     )
     labels, probes = (side.table for side in sample.sides)
     (contrast,) = compare_on_pictures(sample, labels, [probes], progress)
-    if abs(contrast.strength) < 2.5:
+    if abs(contrast.strength) < 2.5 or not rival.is_sure:
         return [rival, replace(mirror, confidence=Confidence.POSSIBLE)]
     rival = replace(rival, other_side=None)
     first, second = (mirror, rival) if contrast.strength > 0 else (rival, mirror)

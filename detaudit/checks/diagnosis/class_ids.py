@@ -4,68 +4,70 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from detaudit.boxes.arrays import Ints
-from detaudit.boxes.dataset import Classes
+from detaudit.boxes.arrays import Ints, Mask
+from detaudit.boxes.dataset import Classes, Dataset
 from detaudit.checks.diagnosis.readings import ClassReading
 from detaudit.checks.diagnosis.rivals import Confidence, Rival
 from detaudit.checks.diagnosis.sample import Sample
-from detaudit.checks.subjects import table_of
+from detaudit.checks.subjects import Subject, table_of
 from detaudit.wording import percent
 
 _SAME_OBJECT = 0.6
 _DEPTH = 100
 _FEWEST, _ENOUGH = 4, 10
 _SHOWN = 6
+_LEARNED = "in another order"
 
 
 def class_rival(sample: Sample) -> Rival | None:
     """A model that merely confuses classes gives no one-to-one mapping, and so no rival."""
-    if not sample.is_pair or not _moved(*_coinciding(sample), len(sample.dataset.classes)).any():
+    if not sample.is_pair or not _some_class_strays(sample):
         return None
-    classes = sample.dataset.classes
+    classes, (reference, partner) = sample.dataset.classes, sample.subjects
     said, meant = _coinciding(sample.whole(_DEPTH))
-    used, labelled = (
-        np.bincount(table_of(subject.find(sample.dataset)).class_ + 1, minlength=len(classes) + 1)[
-            1:
-        ]
-        > 0
-        for subject in reversed(sample.subjects)
-    )
-    learned = _learned(said, meant, len(classes))
-    moved = learned != np.arange(len(classes))
-    if not moved.any():
-        return None
-    # A learned mapping gets one box right for free in each class that it moves.
-    candidates = [
-        (np.sum(target[said] == meant) + 1, how, target) for how, target in _orders(classes)
-    ]
-    candidates.append(
-        (np.sum(learned[said] == meant) - moved.sum() // 2, "in another order", learned)
-    )
-    _, how, target = max(candidates, key=lambda each: each[0])
+    used, labelled = (_classes_of(each, sample.dataset) for each in (partner, reference))
+    how, target = _best_mapping(classes, said, meant)
     moved = (target != np.arange(len(classes))) & used
     rows = moved[said]
-    gained, lost = np.sum((target[said] == meant)[rows]), np.sum((said == meant)[rows])
-    moved_classes = len(np.unique(said[rows & (target[said] == meant)]))
-    surplus = gained - (moved_classes if target is learned else 0)
-    if surplus < _FEWEST or gained < 0.6 * rows.sum() or gained < 4 * lost:
+    mended = rows & (target[said] == meant)
+    seen = len(np.unique(said[mended]))
+    # A mapping that was learned gets one box right for free in each class that it moves.
+    surplus = mended.sum() - (seen if how == _LEARNED else 0)
+    if surplus < _FEWEST or mended.sum() < max(
+        0.6 * rows.sum(), 4 * np.sum(rows & (said == meant))
+    ):
+        return None
+    is_merger = (used & ~moved & (np.bincount(said, minlength=len(classes)) > 0))[
+        target[said[rows]]
+    ]
+    if is_merger.mean() > 0.1:
         return None
     # Classes that take each other's places are misread; mostly foreign ones are another model's.
-    is_own = np.mean(labelled[used]) >= 0.5 and (labelled & moved).any() and moved_classes >= 2
-    is_closed = (
-        target is not learned
-        or np.mean(moved[target[said[rows]]] | ~used[target[said[rows]]]) >= 0.9
-    )
-    if not is_closed:
-        return None
-    agreement = f"{percent(np.mean(target[said] == meant))} of the boxes that lie on a label have its class ({percent(np.mean(said == meant))} as read)"
+    is_own = np.mean(labelled[used]) >= 0.5 and (labelled & moved).any()
+    now, before = percent(np.mean(target[said] == meant)), percent(np.mean(said == meant))
+    how = how if (labelled & moved).any() else "other names for the labels' classes"
     return Rival(
-        (sample.sides[1].subject,),
+        (partner,),
         ClassReading(f"{how} ({_listed(classes, target, moved, said)})", target),
-        Confidence.SURE if is_own and surplus >= _ENOUGH else Confidence.POSSIBLE,
-        (agreement,),
-        other_side=sample.sides[0].subject,
+        Confidence.SURE if is_own and seen >= 2 and surplus >= _ENOUGH else Confidence.POSSIBLE,
+        (f"{now} of the boxes that lie on a label have its class ({before} as read)",),
+        other_side=reference,
     )
+
+
+def _classes_of(subject: Subject, dataset: Dataset) -> Mask:
+    class_ = table_of(subject.find(dataset)).class_
+    return np.bincount(class_[class_ >= 0], minlength=len(dataset.classes)) > 0
+
+
+def _best_mapping(classes: Classes, said: Ints, meant: Ints) -> tuple[str, Ints]:
+    """One that follows a rule, unless a learned one explains clearly more."""
+    learned = _learned(said, meant, len(classes))
+    free = np.count_nonzero(learned != np.arange(len(classes))) // 2 + 1
+    how, target = max(_orders(classes), key=lambda each: np.sum(each[1][said] == meant))
+    if np.sum(learned[said] == meant) - free > np.sum(target[said] == meant):
+        return _LEARNED, learned
+    return how, target
 
 
 def _coinciding(sample: Sample) -> tuple[Ints, Ints]:
@@ -78,12 +80,15 @@ def _coinciding(sample: Sample) -> tuple[Ints, Ints]:
     return said[has_classes], meant[has_classes]
 
 
-def _moved(said: Ints, meant: Ints, classes: int) -> np.ndarray:
-    """The classes whose boxes are nearly always on labels of another, if those are not few."""
+def _some_class_strays(sample: Sample) -> bool:
+    """Whether more than a few boxes are of classes that nearly always lie on other labels."""
+    said, meant = _coinciding(sample)
+    if len(said) < 0.1 * len(sample.sides[1].table):  # they coincide by chance
+        return False
+    classes = len(sample.dataset.classes)
     boxes, agreeing = (np.bincount(each, minlength=classes) for each in (said, said[said == meant]))
-    is_astray = (boxes > 0) & (agreeing <= 0.2 * boxes)
-    is_pattern = boxes[is_astray].sum() >= 0.3 * len(said) or (boxes[is_astray] >= _FEWEST).any()
-    return is_astray & is_pattern
+    astray = boxes[agreeing <= 0.2 * boxes]
+    return bool(astray.sum() > 0.3 * len(said) or (astray >= _FEWEST).any())
 
 
 def _learned(said: Ints, meant: Ints, classes: int) -> Ints:
@@ -106,7 +111,7 @@ def _learned(said: Ints, meant: Ints, classes: int) -> Ints:
 
 
 def _orders(classes: Classes) -> Iterator[tuple[str, Ints]]:
-    """Mappings that follow a rule, which also holds for classes that were never seen to coincide."""
+    """Mappings by a rule, which also holds for classes that were never seen to coincide."""
     keys = classes.in_use
     numbered = {
         each: key for key in keys.tolist() if isinstance(each := classes.source_id[key], int)
@@ -124,11 +129,11 @@ def _orders(classes: Classes) -> Iterator[tuple[str, Ints]]:
         yield words, mapping(np.array(list(numbered.values()), int), np.array(shifted, int))
         for order in (keys, by_id):
             yield words, mapping(order, np.roll(order, -step))
-    yield "in alphabetical order", mapping(keys, by_name)
-    yield "in another order", mapping(by_name, keys)
+    yield "places in alphabetical order", mapping(keys, by_name)
+    yield "wrongly taken to be in alphabetical order", mapping(by_name, keys)
 
 
-def _listed(classes: Classes, target: Ints, moved: np.ndarray, said: Ints) -> str:
+def _listed(classes: Classes, target: Ints, moved: Mask, said: Ints) -> str:
     keys = np.flatnonzero(moved)
     keys = keys[np.argsort(-np.bincount(said, minlength=len(classes))[keys], kind="stable")]
     shown = ", ".join(f"{classes.name[key]} → {classes.name[target[key]]}" for key in keys[:_SHOWN])

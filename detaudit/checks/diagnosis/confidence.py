@@ -1,129 +1,181 @@
 """Whether a trial's evidence is more than a weak model or a sloppy file would give."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from detaudit.boxes.arrays import Floats
-from detaudit.boxes.conventions import Convention, centres
-from detaudit.checks.diagnosis.readings import EXIF, UPRIGHT
+from detaudit.checks.diagnosis.bias import Pairs
+from detaudit.checks.diagnosis.input_sizes import USUAL_SIZES
+from detaudit.checks.diagnosis.readings import EXIF, UPRIGHT, Fit, Unit
 from detaudit.checks.diagnosis.rivals import Confidence
-from detaudit.checks.diagnosis.soundness import flaws_of, touches_edge
+from detaudit.checks.diagnosis.soundness import flaws_of
 from detaudit.checks.diagnosis.trials import Trial, evidence_in_some, match_evidence
 
-SURE_FROM, POSSIBLE_FROM = 9.0, 3.0
+SIGNIFICANT = 4.5
+"""In standard errors. It is high because the best of many readings is being tested."""
+_POSSIBLE_FROM, _SURE_FROM, _SURE_OF_SOME_FROM = 3.0, 9.0, 13.0
 """Weights, in nats."""
+_UNUSUAL_COST = 6
+
+
+class _Tally(NamedTuple):
+    """Over the boxes that a trial concerns."""
+
+    boxes: int
+    impossible: int
+    """Inverted or under a pixel, as given."""
+    touches_gained: int
+    flaws_before: float
+    flaws_after: float
+
+    @classmethod
+    def of(cls, trial: Trial) -> Self:
+        totals = np.zeros(len(cls._fields))
+        for index in trial.proposal.sides:
+            side, rows = trial.sample.sides[index], trial.concerned_rows(index)
+            impossible = side.flaws.inverted | side.flaws.sub_pixel
+            after = flaws_of(trial.boxes[index], side.bounds).cost
+            columns = rows, impossible, trial.touches_gained(index), side.flaws.cost, after
+            totals += [column[rows].sum() for column in columns]
+        return cls(*totals.tolist())
+
+    @property
+    def mends(self) -> bool:
+        is_flawed = self.flaws_before >= max(3, 0.06 * self.boxes)
+        return is_flawed and self.flaws_after <= 0.35 * self.flaws_before
 
 
 def confidence_in(trial: Trial) -> Confidence:
-    if trial.weight < POSSIBLE_FROM or not trial.concerned.any():
+    if trial.weight < _POSSIBLE_FROM or not trial.concerned.any():
         return Confidence.UNLIKELY
-    confidence = max(_by_overlap(trial), _by_soundness(trial))
-    is_rare = trial.is_partial and np.count_nonzero(trial.concerned) < 3
-    return (
-        min(confidence, Confidence.POSSIBLE) if trial.weight < SURE_FROM or is_rare else confidence
-    )
+    tally = _Tally.of(trial)
+    confidence = max(_by_overlap(trial, tally), _by_soundness(trial, tally))
+    if trial.is_partial:
+        is_enough = trial.weight >= _SURE_OF_SOME_FROM and np.count_nonzero(trial.concerned) >= 3
+    else:
+        is_enough = trial.weight >= _SURE_FROM
+    return confidence if is_enough else min(confidence, Confidence.POSSIBLE)
 
 
 def significance(differences: Floats) -> float:
     """Their mean in standard errors."""
     if len(differences) < 2:
         return 0.0
-    return float(
-        differences.mean() * np.sqrt(len(differences)) / max(differences.std(ddof=1), 1e-9)
-    )
+    error = differences.std(ddof=1) / np.sqrt(len(differences))
+    return float(differences.mean() / max(error, 1e-9))
 
 
-def _by_overlap(trial: Trial) -> Confidence:
-    sample = trial.sample
-    if not sample.is_pair or len(trial.proposal.sides) == 2:
+def _by_overlap(trial: Trial, tally: _Tally) -> Confidence:
+    if not trial.fit_gained:
         return Confidence.UNLIKELY
     rows = trial.concerned_rows(1)
-    iou, given = trial.iou[rows], sample.given_overlaps[0][rows]
+    iou, given = trial.iou[rows], trial.sample.given_overlaps[0][rows]
     gained = np.count_nonzero((iou >= 0.5) & (iou > given + 0.05))
     lost = np.count_nonzero((given >= 0.5) & (given > iou + 0.05))
-    ratio = match_evidence(iou).sum() / max(match_evidence(given).sum(), 1e-9)
-    if gained <= 2 * lost or ratio < 1.15 or not _beats_chance(trial):
+    if gained <= 2 * lost or (trial.proposal.reading.resize and gained < 4):
         return Confidence.UNLIKELY
-    mends = _flaw_costs(trial)[0] >= 3 + 2 * _flaw_costs(trial)[1]
-    enough = (8 if trial.is_partial or trial.proposal.cost > 6 else 3) - 2 * mends
-    is_sure = gained >= max(enough, 4 * lost) and ratio >= 1.3 and (mends or _is_centred(trial))
-    return Confidence.SURE if is_sure else Confidence.POSSIBLE
+    confidence = _beyond_luck_in_some(trial, tally) if trial.is_partial else _beyond_luck(trial)
+    if not confidence:
+        return confidence
+    pairs, reading = Pairs(trial), trial.proposal.reading
+    is_biased = pairs.bias_would_do
+    if reading.resize and not _is_usual(trial) and np.mean(iou >= 0.5) < 0.3:
+        return Confidence.UNLIKELY
+    if is_biased and not (reading.is_convention or (_is_usual(trial) and pairs.are_centred)):
+        return Confidence.UNLIKELY
+    is_unusual = trial.is_partial or trial.proposal.cost > _UNUSUAL_COST
+    is_clear = (
+        gained >= max((8 if is_unusual else 3) - 2 * tally.mends, 4 * lost)
+        and match_evidence(iou).sum() >= (2.5 if is_biased else 1.3) * match_evidence(given).sum()
+        and (pairs.are_centred or (tally.mends and not is_biased))
+    )
+    return confidence if is_clear else min(confidence, Confidence.POSSIBLE)
 
 
-def _beats_chance(trial: Trial) -> bool:
+def _is_usual(trial: Trial) -> bool:
+    """With a size and a layout to choose freely, some reading imitates any bias."""
+    reading, given = trial.proposal.reading, trial.sample.sides[trial.proposal.sides[0]].given
+    if reading.resize is None:
+        return True
+    fit, width, height = reading.resize
+    is_square = fit is Fit.LETTERBOX or (fit is Fit.STRETCH and width == height)
+    return is_square and width in USUAL_SIZES and reading.layout is given.layout
+
+
+def _beyond_luck(trial: Trial) -> Confidence:
     """Some readings only make boxes the size of the labels, which then overlap by luck."""
-    sample, rows = trial.sample, trial.concerned_rows(1)
-    by_chance = sample.chance_overlaps(trial.boxes)
-    real, lucky = match_evidence(trial.iou), match_evidence(by_chance)
-    if trial.is_partial:
-        mixed, mixed_by_luck = (
-            evidence_in_some(trial.overlap_evidence(iou)[trial.moved])[0]
-            for iou in (trial.iou, by_chance)
-        )
-        others = match_evidence(sample.given_overlaps[0][~rows])
-        is_like_others = not len(others) or real[rows].mean() >= 0.6 * others.mean()
-        return bool(is_like_others and mixed >= 2 * mixed_by_luck + 12)
+    rows = trial.concerned_rows(1)
+    real = match_evidence(trial.iou[rows])
+    lucky = match_evidence(trial.sample.chance_overlaps(trial.boxes)[rows])
     is_close = np.mean(trial.iou[rows] >= 0.7) >= 0.5
-    is_significant = is_close or significance((real - lucky)[rows]) >= 4.5
-    return bool(is_significant and real[rows].sum() >= 1.5 * lucky[rows].sum())
+    if real.sum() < 1.5 * lucky.sum() or not (
+        is_close or significance(real - lucky) >= SIGNIFICANT
+    ):
+        return Confidence.UNLIKELY
+    return Confidence.SURE
 
 
-def _is_centred(trial: Trial) -> bool:
-    """Whether the boxes land on the labels, not merely nearer to them, as a biased model's do."""
-    iou, label = (each[0] for each in trial.sample.overlaps([trial.boxes]))
-    rows = trial.concerned_rows(1) & (iou >= 0.4)
-    labels, probes = trial.boxes[0][label[rows]], trial.boxes[1][rows]
-    offsets = (centres(probes) - centres(labels)) / labels[:, 2:]
-    allowance = 0.04 + 2 * offsets.std(axis=0) / np.sqrt(len(offsets))
-    return bool((np.abs(np.median(offsets, axis=0)) <= allowance).all())
+def _beyond_luck_in_some(trial: Trial, tally: _Tally) -> Confidence:
+    """Any reading suits some images of a weak model, so those have to fit really well."""
+    sample, rows = trial.sample, trial.concerned_rows(1)
+    real, lucky = (
+        evidence_in_some(trial.overlap_evidence(iou)[trial.moved])[0]
+        for iou in (trial.iou, sample.chance_overlaps(trial.boxes))
+    )
+    best = np.zeros(len(sample))
+    np.maximum.at(best, sample.sides[1].table.image, trial.iou)
+    fit, others = match_evidence(trial.iou[rows]), match_evidence(sample.given_overlaps[0][~rows])
+    is_like_others = not len(others) or fit.mean() >= 0.6 * others.mean()
+    is_found = best[trial.concerned & (sample.per_image(0) > 0)] >= 0.6
+    if not is_like_others or is_found.mean() < 0.7 or real < 2 * lucky + (2 if tally.mends else 7):
+        return Confidence.UNLIKELY
+    return Confidence.SURE if real >= 2 * lucky + 12 else Confidence.POSSIBLE
 
 
-def _by_soundness(trial: Trial) -> Confidence:
+def _by_soundness(trial: Trial, tally: _Tally) -> Confidence:
     """Without help from overlaps, the reading has to mend flaws or explain where boxes end."""
-    sample, (reading, sides, _) = trial.sample, trial.proposal
-    if sample.is_pair:
-        rows = trial.concerned_rows(1)
-        kept = match_evidence(trial.iou[rows]).sum()
-        before = match_evidence(sample.given_overlaps[0][rows]).sum()
-        # One side may not be pulled off a side that it fits. Together, loose boxes may tighten.
-        fits = np.mean(sample.given_overlaps[0][rows] >= 0.5) >= 0.25 if rows.any() else False
-        if fits and kept < (0.25 if len(sides) == 2 else 1.0) * before:
-            return Confidence.UNLIKELY
-    boxes, impossible, touches = 0, 0, 0
-    for index in sides:
-        side, rows = sample.sides[index], trial.concerned_rows(index)
-        boxes += np.count_nonzero(rows)
-        impossible += np.count_nonzero((side.flaws.inverted | side.flaws.sub_pixel)[rows])
-        touching = touches_edge(trial.boxes[index], side.bounds)
-        touches += np.count_nonzero(touching[rows]) - np.count_nonzero(side.touches[rows])
-    before, after = _flaw_costs(trial)
-    if impossible >= 0.2 * boxes and after <= 0.2 * before and _is_plain(trial):
+    if _breaks_a_fit(trial):
+        return Confidence.UNLIKELY
+    boxes, impossible, touches, before, after = tally
+    (reading, sides, _), is_plain = trial.proposal, _is_plain(trial)
+    if not is_plain and trial.fit_gained:  # the overlaps have had their say
+        return Confidence.UNLIKELY
+    if reading.resize and reading.resize.width not in USUAL_SIZES:
+        return Confidence.UNLIKELY
+    if is_plain and impossible >= 0.2 * boxes and after <= 0.2 * before:
         return Confidence.SURE
     if trial.is_partial:
-        is_telling = before >= 2 * boxes and after <= 0.05 * before and _is_plain(trial)
-        return Confidence.POSSIBLE if is_telling and trial.weight > 20 else Confidence.UNLIKELY
-    mends = before >= max(3, 0.06 * boxes) and after <= 0.3 * before
-    explains = touches >= max(4, 0.02 * boxes) and after <= max(before, 0.3 * boxes)
-    # Widths and heights do not keep exceeding x and y by chance, nor do EXIF tags lie.
-    is_corners = reading.layout is Convention.XYXY is not sample.sides[sides[0]].given.layout
-    if mends and ((is_corners and _is_plain(trial)) or reading.orientation == EXIF):
+        is_telling = is_plain and before >= 2 * boxes and after <= 0.05 * before
+        return Confidence.POSSIBLE if is_telling and trial.weight > 24 else Confidence.UNLIKELY
+    if tally.mends and (
+        (trial.finds_corners and boxes >= 6 * len(sides)) or reading.orientation == EXIF
+    ):
         return Confidence.SURE
-    if explains and (mends or touches >= 10) and after <= max(0.3 * before, 0.03 * boxes):
+    explains = touches >= max(4, 0.03 * boxes) and after <= max(before, 0.3 * boxes)
+    if (
+        explains
+        and touches >= (4 if tally.mends and is_plain else 10)
+        and after <= max(0.3 * before, 0.03 * boxes)
+    ):
         return Confidence.SURE
-    return Confidence.POSSIBLE if explains or (mends and _is_plain(trial)) else Confidence.UNLIKELY
+    is_unbounded = not np.isfinite(trial.sample.bounds).any()
+    may_be_corners = trial.finds_corners and is_unbounded and boxes >= 10 and not after
+    is_possible = explains or (tally.mends and is_plain) or may_be_corners
+    return Confidence.POSSIBLE if is_possible else Confidence.UNLIKELY
+
+
+def _breaks_a_fit(trial: Trial) -> bool:
+    """One side may not be pulled off a side that it fits. Together, loose boxes may tighten."""
+    if not trial.sample.is_pair or not (rows := trial.concerned_rows(1)).any():
+        return False
+    given = trial.sample.given_overlaps[0][rows]
+    least = (0.25 if len(trial.proposal.sides) == 2 else 1.0) * match_evidence(given).sum()
+    return bool(np.mean(given >= 0.5) >= 0.25 and match_evidence(trial.iou[rows]).sum() < least)
 
 
 def _is_plain(trial: Trial) -> bool:
     """Any shrinking brings stray boxes back into the frame, so it earns nothing by doing so."""
-    reading, given = trial.proposal.reading, trial.sample.sides[trial.proposal.sides[0]].given
-    is_rescaled = reading.resize is not None or reading.unit > max(1, given.unit)
+    reading = trial.proposal.reading
+    is_rescaled = reading.resize is not None or reading.unit > Unit.FRACTIONS
     return not is_rescaled and (reading.orientation in (UPRIGHT, EXIF) or not trial.is_partial)
-
-
-def _flaw_costs(trial: Trial) -> tuple[float, float]:
-    """Of the boxes concerned: as given, and under the reading."""
-    sample, before, after = trial.sample, 0.0, 0.0
-    for index in trial.proposal.sides:
-        side, rows = sample.sides[index], trial.concerned_rows(index)
-        before += side.flaws.cost[rows].sum()
-        after += flaws_of(trial.boxes[index], side.bounds).cost[rows].sum()
-    return before, after

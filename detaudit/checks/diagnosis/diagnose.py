@@ -1,6 +1,7 @@
 """Diagnosing every label set and run of a dataset."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from detaudit.boxes.dataset import Dataset
 from detaudit.checks.diagnosis.blame import found_on_pictures, settled, settled_images
@@ -22,28 +23,30 @@ def diagnose(
     dataset: Dataset,
     *,
     since: Dataset | None = None,
-    pictures: bool = False,
+    pictures: Headers | None = None,
+    dismissed: Collection[str] = (),
     progress: Progress = silent,
 ) -> Iterator[Diagnosis]:
     """One diagnosis for each set beside the reference, and another after each sure suggestion.
 
-    Sets that were there `since` serve only as evidence. Without `pictures`, none is looked at
-    unless the boxes have already shown a fault.
+    Sets that were there `since` serve only as evidence. Without the headers of the
+    `pictures`, none is looked at unless the boxes have already shown a fault. A rival whose `key`
+    the user has `dismissed` is not suggested again.
     """
     old = set(map(Subject.of, (*since.label_sets, *since.runs))) if since else set()
-    headers = Headers(dataset.images, progress)
+    headers = pictures or Headers(dataset.images)
     seen = set(old)
-    if pictures:
-        headers.read()
     for subjects in tracked(_pairings(dataset, old), "Checking how the boxes are read", progress):
         for _ in range(_MOST_FAULTS):
             sample = Sample.of(dataset, subjects, headers)
-            rivals = _rivals(sample, pictures and subjects[0] not in seen, progress)
+            rivals = _rivals(sample, pictures is not None and subjects[0] not in seen, progress)
             seen.add(subjects[0])
+            if rivals and rivals[0].key in dismissed:
+                rivals = [replace(each, confidence=Confidence.UNLIKELY) for each in rivals]
             rivals = rivals if not rivals or not old.issuperset(rivals[0].subjects) else []
             diagnosis = Diagnosis(dataset, subjects, given_evidence(sample), tuple(rivals))
             yield diagnosis
-            if not rivals or rivals[0].confidence is not Confidence.SURE:
+            if not rivals or not rivals[0].is_sure:
                 break
             try:
                 dataset = rivals[0].applied_to(dataset)
@@ -68,15 +71,15 @@ def _rivals(sample: Sample, pictures: bool, progress: Progress) -> list[Rival]:
     rivals: list[Rival] = []
     for found in _searches(sample, pictures, progress):
         rivals += found
-        if found and found[0].confidence is Confidence.SURE:
+        if found and found[0].is_sure:
             break
     return sorted(rivals, key=lambda rival: -rival.confidence)
 
 
 def _searches(sample: Sample, pictures: bool, progress: Progress) -> Iterator[list[Rival]]:
-    yield (by_boxes := settled(weigh_geometry(sample), progress))
     if rival := image_rival(sample):
         yield settled_images(sample, rival, progress)
+    yield (by_boxes := settled(weigh_geometry(sample), progress))
     if pictures and not by_boxes:
         yield found_on_pictures(sample, progress)
     yield list(filter(None, [class_rival(sample)]))

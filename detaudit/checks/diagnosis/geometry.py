@@ -7,6 +7,7 @@ import numpy as np
 from detaudit.boxes.arrays import Floats, Ints, Mask
 from detaudit.checks.diagnosis.confidence import confidence_in
 from detaudit.checks.diagnosis.proposals import Proposal, proposals_for
+from detaudit.checks.diagnosis.readings import EXIF, UPRIGHT
 from detaudit.checks.diagnosis.rivals import Confidence, Rival
 from detaudit.checks.diagnosis.sample import Boxes, Sample, spread
 from detaudit.checks.diagnosis.soundness import flaws_of
@@ -48,6 +49,12 @@ def rival_from(trial: Trial, confidence: Confidence) -> Rival:
     if confidence and trial.is_partial:
         everywhere = try_out(sample.whole(), [trial.proposal])[0]
         images = np.flatnonzero(everywhere.concerned) if everywhere.is_partial else None
+    elif (
+        confidence
+        and reading.orientation == EXIF
+        and replace(reading, orientation=UPRIGHT) == sample.sides[sides[0]].given
+    ):
+        images = np.flatnonzero(sample.headers.read().orientation != UPRIGHT)
     concerned = trial.concerned if confidence else np.ones(len(sample), bool)
     now = _shares(sample, trial.boxes, trial.iou, sides, concerned)
     before = _shares(sample, sample.given, sample.given_overlaps[0], sides, concerned)

@@ -10,7 +10,7 @@ from detaudit.boxes.arrays import Floats, Ints
 from detaudit.boxes.dataset import Images
 from detaudit.boxes.overlap import iou
 from detaudit.boxes.tables import BoxTable
-from detaudit.checks.diagnosis.confidence import significance
+from detaudit.checks.diagnosis.confidence import SIGNIFICANT, significance
 from detaudit.checks.diagnosis.readings import ImageReading
 from detaudit.checks.diagnosis.rereading import moved_boxes
 from detaudit.checks.diagnosis.rivals import Confidence, Rival
@@ -55,10 +55,10 @@ def _confidence(sample: Sample, overlaps: Floats) -> Confidence:
     now, before = match_evidence(overlaps), match_evidence(sample.given_overlaps[0])
     gains = sample.per_image(1, now - before)[sample.per_image(1) > 0]
     strength = significance(gains)
-    if strength >= 4.5 and now.sum() >= 2 * before.sum() and gains.sum() >= 40:
+    if strength >= SIGNIFICANT and now.sum() >= 2 * before.sum() and gains.sum() >= 40:
         return Confidence.SURE
     # Neighbouring frames of a video are so alike that being one off costs little.
-    is_possible = strength >= 4.5 or (strength >= 3 and np.mean(overlaps >= 0.7) >= 0.5)
+    is_possible = strength >= SIGNIFICANT or (strength >= 3 and np.mean(overlaps >= 0.7) >= 0.5)
     return Confidence.POSSIBLE if is_possible and gains.sum() >= 15 else Confidence.UNLIKELY
 
 

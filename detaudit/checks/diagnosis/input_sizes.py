@@ -11,7 +11,7 @@ USUAL_SIZES = (224, 256, 300, 320, 384, 416, 480, 512, 608, 640, 720, 768, 800, 
 _LETTERBOXES = (Fit.LETTERBOX, Fit.STRIDE, Fit.LONGER_SIDE)
 _SIZE_SLACK = 0.2
 _PEAK_WIDTH = 0.02
-_FEWEST_VOTES = 3
+_FEWEST_VOTES, _MANY_VOTES = 3, 15
 
 
 def resizes_by_vote(sample: Sample, side: int, boxes: Floats) -> list[Resize]:
@@ -66,7 +66,8 @@ def _sizes_at_peak(votes: Floats) -> list[int]:
     size = float(np.exp(votes[(start[peak] + stop[peak]) // 2]))
     if not 64 <= size <= 16_384:
         return []
-    near = [each for each in {*USUAL_SIZES, 32 * round(size / 32)} if abs(each / size - 1) < 0.04]
+    slack = 0.04 if (stop - start)[peak] >= _MANY_VOTES else 0.1
+    near = [each for each in {*USUAL_SIZES, 32 * round(size / 32)} if abs(each / size - 1) < slack]
     if all(abs(each / size - 1) > 0.012 for each in near):
         near += {round(size), round(size, -1), round(size, -2)}
-    return sorted({int(each) for each in near if abs(each / size - 1) < 0.04})
+    return sorted({int(each) for each in near if abs(each / size - 1) < slack})

@@ -29,7 +29,7 @@ def offset_rival(sample: Sample) -> Rival | None:
         at_one, stray, pushed_out = _edges(sample, index, origin)
         by_edges = bool(at_one >= max(_FEWEST_EDGES, 1.5 * stray, 5 * pushed_out))
         signed = offset * (origin if index else -origin)
-        by_labels = bool((np.abs(signed - 1) <= 0.3).all() and pushed_out <= max(2, stray))
+        by_labels = bool((np.abs(signed - 1) <= 0.35).all() and pushed_out <= max(2, stray))
         if not (by_edges or by_labels):
             continue
         evidence = [

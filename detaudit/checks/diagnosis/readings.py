@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from detaudit.boxes.arrays import Floats, Ints
+from detaudit.boxes.arrays import Floats, Ints, Mask
 from detaudit.boxes.conventions import Convention
 
 LAYOUTS = {
@@ -123,8 +123,12 @@ class BoxReading:
         boxes = self._in_pixels(boxes, np.where(sideways, frame[:, ::-1], frame))
         boxes = np.where(sideways, boxes[:, [1, 0, 3, 2]], boxes)
         mirrored = frame - boxes[:, :2] - boxes[:, 2:]
-        boxes[:, :2] = np.where(_MIRRORS[orientation], mirrored, boxes[:, :2])
+        boxes[:, :2] = np.where(self.mirrors(exif), mirrored, boxes[:, :2])
         return boxes
+
+    def mirrors(self, exif: Ints) -> Mask:
+        """Whether x and y run backwards, (2,) or for each box (n, 2)."""
+        return _MIRRORS[exif if self.orientation == EXIF else self.orientation]
 
     def magnification(self, frame: Floats) -> Floats:
         """The picture's pixels for each unit of the numbers, by area."""

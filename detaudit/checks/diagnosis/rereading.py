@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from detaudit.boxes.arrays import Floats, Ints
-from detaudit.boxes.dataset import Dataset, LabelSet, Run
+from detaudit.boxes.dataset import Dataset, LabelSet
 from detaudit.boxes.tables import ANY_CLASS, BoxTable
 from detaudit.checks.diagnosis.readings import (
     EXIF,
@@ -17,10 +17,16 @@ from detaudit.checks.diagnosis.readings import (
     Reading,
 )
 from detaudit.checks.headers import Headers
-from detaudit.checks.subjects import BoxSet, Subject, convention_of, table_of
-from detaudit.editing.changes import Change, Edit, FrameChange, LabelSetChange, RunChange
-from detaudit.editing.label_edits import change_labels
-from detaudit.editing.snapshot import Snapshot
+from detaudit.checks.subjects import (
+    BoxSet,
+    Subject,
+    convention_of,
+    replacement,
+    table_of,
+    with_boxes,
+    with_columns,
+)
+from detaudit.editing.changes import Change, Edit, FrameChange
 from detaudit.exceptions import InputError
 from detaudit.wording import counted
 
@@ -38,11 +44,7 @@ def reread(
         source = {**after.source, "notes": [*after.source.get("notes", ()), note]}
         if images is None and isinstance(reading, BoxReading):
             source["convention"] = str(reading.convention)
-        after = replace(after, source=source)
-        if isinstance(before, Run) and isinstance(after, Run):
-            changes.append(RunChange(before=before, after=after))
-        elif isinstance(before, LabelSet) and isinstance(after, LabelSet):
-            changes.append(LabelSetChange(before=before, after=after))
+        changes.append(replacement(before, replace(after, source=source)))
     if len(turned := headers.declared_sideways):
         declared, true = dataset.images.frame[turned], headers.frame[turned]
         changes.append(FrameChange(images=turned, before=declared, after=true))
@@ -56,19 +58,19 @@ def reread_set(
     table = table_of(box_set)
     if isinstance(reading, ClassReading):
         class_ = np.append(reading.target, ANY_CLASS).astype(np.int32)[table.class_]
-        return _with_columns(box_set, class_=class_)
+        return with_columns(box_set, class_=class_)
     if isinstance(reading, ImageReading):
         moved = moved_boxes(dataset, box_set, table, reading)
-        box_set = _with_boxes(dataset, box_set, moved.box, keep_shape=True)
+        box_set = with_boxes(box_set, moved.box, keep_shape=True)
         if isinstance(box_set, LabelSet):
             box_set = replace(box_set, covered=box_set.covered[np.argsort(reading.target)])
-        return _with_columns(box_set, image=moved.image)
+        return with_columns(box_set, image=moved.image)
     rows = np.arange(len(table)) if images is None else np.flatnonzero(np.isin(table.image, images))
     box = table.box.copy()
     box[rows] = _read(dataset, box_set, table.image[rows], box[rows], reading, headers)
     # A polygon is written apart from its box: it shares the box's frame, but not its layout.
     shares_fault = reading.resize or reading.origin or reading.orientation != UPRIGHT
-    return _with_boxes(dataset, box_set, box, keep_shape=not shares_fault)
+    return with_boxes(box_set, box, keep_shape=not shares_fault)
 
 
 def moved_boxes(
@@ -106,17 +108,3 @@ def _read(
             frame[sideways] = headers.frame[sideways]
         read = reading.boxes(numbers, frame[image], headers.orientation[image])
     return np.where(np.isclose(read, box, rtol=0, atol=1e-9), box, read)
-
-
-def _with_boxes(dataset: Dataset, box_set: BoxSet, box: Floats, *, keep_shape: bool) -> BoxSet:
-    if isinstance(box_set, Run):
-        return _with_columns(box_set, box=box)
-    moved = (box != box_set.labels.box).any(axis=1)
-    edit = change_labels(box_set, box_set.labels.id[moved], box=box[moved], keep_shape=keep_shape)
-    return edit.apply(Snapshot(dataset)).dataset.label_set(box_set.name)
-
-
-def _with_columns(box_set: BoxSet, **columns: np.ndarray) -> BoxSet:
-    if isinstance(box_set, Run):
-        return replace(box_set, predictions=replace(box_set.predictions, **columns))
-    return replace(box_set, labels=replace(box_set.labels, **columns))

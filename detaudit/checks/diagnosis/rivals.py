@@ -38,6 +38,10 @@ class Rival:
     """`AP` and `AP50` under this reading, when they were asked for and there is a run."""
 
     @property
+    def is_sure(self) -> bool:
+        return self.confidence is Confidence.SURE
+
+    @property
     def code(self) -> str:
         if isinstance(self.reading, BoxReading):
             return "pixel_offset" if self.reading.origin else "box_convention"
@@ -47,6 +51,11 @@ class Rival:
     def title(self) -> str:
         some = "" if self.images is None else f", in {counted(len(self.images), 'image')}"
         return self.reading.title + some
+
+    @property
+    def key(self) -> str:
+        """Names it from one diagnosis to the next."""
+        return f"{' and '.join(map(str, self.subjects))}: {self.reading.title}"
 
     @property
     def options(self) -> str | None:
@@ -60,7 +69,7 @@ class Rival:
     def claim(self) -> str:
         """What seems to be so, and why."""
         whose = " and ".join(map(str, self.subjects))
-        verb = "must" if self.confidence is Confidence.SURE else "may"
+        verb = "must" if self.is_sure else "may"
         what = "boxes" if isinstance(self.reading, BoxReading) else self.code.replace("_", " ")
         why = f": read so, {'; '.join(self.evidence)}" if self.evidence else ""
         claim = f"The {what} of {whose} {verb} be {self.title}{why}."

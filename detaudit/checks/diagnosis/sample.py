@@ -66,13 +66,16 @@ class Sample:
         subjects: Sequence[Subject],
         headers: Headers,
         images: Ints | None = None,
-        depth: int = DEPTH,
+        depth: int | None = None,
     ) -> "Sample":
+        """`depth` is the number of probes to an image; by default about as many as its labels."""
         box_sets = [subject.find(dataset) for subject in subjects]
         images = _choose_images(dataset, box_sets, headers) if images is None else images
         bounds = _bounds(dataset, headers)[images]
         first = _side(dataset, box_sets[0], images, bounds, None)
-        most = np.bincount(first.table.image, minlength=len(images)).clip(2, depth)
+        most = np.bincount(first.table.image, minlength=len(images)).clip(
+            depth or 2, depth or DEPTH
+        )
         others = [_side(dataset, each, images, bounds, most) for each in box_sets[1:]]
         return cls(dataset, headers, images, bounds, (first, *others))
 

@@ -2,7 +2,7 @@
 
 from detaudit.boxes.dataset import Dataset
 from detaudit.checks.diagnosis.readings import BoxReading
-from detaudit.checks.diagnosis.rivals import Confidence, Rival
+from detaudit.checks.diagnosis.rivals import Rival
 from detaudit.checks.subjects import Subject, convention_of
 from detaudit.exceptions import InputError
 
@@ -10,7 +10,7 @@ from detaudit.exceptions import InputError
 def may_repair(rival: Rival, dataset: Dataset) -> bool:
     """A repair may build on a convention that the user stated, but not replace it."""
     reading = rival.reading
-    return rival.confidence is Confidence.SURE and not any(
+    return rival.is_sure and not any(
         isinstance(reading, BoxReading)
         and _is_stated(subject, dataset)
         and reading.convention is not convention_of(subject.find(dataset))
@@ -24,7 +24,7 @@ def must_refuse(rival: Rival, dataset: Dataset) -> bool:
     insists = isinstance(rival.reading, BoxReading) and any(
         _is_stated(each, dataset) for each in suspects
     )
-    return rival.confidence is Confidence.SURE and not rival.is_harmless and not insists
+    return rival.is_sure and not rival.is_harmless and not insists
 
 
 def refusal(rival: Rival, dataset: Dataset) -> InputError:
@@ -45,7 +45,7 @@ def remedy_for(rival: Rival, dataset: Dataset) -> str:
     needs_frame = isinstance(rival.reading, BoxReading) and rival.reading.needs_frame
     lacks_sizes = needs_frame and not (dataset.images.frame > 0).all()
     pictures = ", and the pictures with --images" if lacks_sizes else ""
-    verb = "Give" if rival.confidence is Confidence.SURE else "If so, give"
+    verb = "Give" if rival.is_sure else "If so, give"
     return f"{verb} {' or '.join(filter(None, options))}{pictures}."
 
 

@@ -38,10 +38,11 @@ def flaws_of(boxes: Floats, bounds: Floats) -> Flaws:
         )
 
 
-def touches_edge(boxes: Floats, bounds: Floats) -> Mask:
+def touches_edge(boxes: Floats, bounds: Floats, mirrored: Mask | bool = False) -> Mask:
     """Whether a box ends at the right or bottom edge, as those of cut-off objects do.
 
-    The other two edges say nothing, since 0 stays 0 under most readings.
+    The other two edges say nothing, since 0 stays 0 under most readings. Along the axes that a
+    reading has `mirrored`, they are therefore the ones to look at.
     """
-    gap = np.abs(boxes[:, :2] + boxes[:, 2:] - bounds)
+    gap = np.abs(np.where(mirrored, boxes[:, :2], boxes[:, :2] + boxes[:, 2:] - bounds))
     return np.minimum(gap[:, 0], gap[:, 1]) <= _TOUCH

@@ -10,7 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from detaudit.boxes.arrays import Floats, Mask
+from detaudit.boxes.arrays import Floats, Ints, Mask
+from detaudit.boxes.conventions import Convention
 from detaudit.checks.diagnosis.proposals import Proposal
 from detaudit.checks.diagnosis.readings import EXIF
 from detaudit.checks.diagnosis.sample import DEPTH, Boxes, Sample
@@ -18,7 +19,8 @@ from detaudit.checks.diagnosis.soundness import flaws_of, touches_edge
 
 _NATS_FOR_A_MATCH = 6.0
 _NATS_FOR_A_TOUCH = 1.5
-_COST_OF_SOME = 8.0
+_NATS_FOR_CORNERS = 0.5
+_COST_OF_SOME = 4.0
 _SHARES = np.array([0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.85, 0.95])
 
 
@@ -67,8 +69,9 @@ class Trial:
             side = sample.sides[index]
             cost = flaws_of(self.boxes[index], side.bounds).cost
             gain = side.flaws.cost - cost
-            gain += _NATS_FOR_A_TOUCH * touches_edge(self.boxes[index], side.bounds)
-            gain -= _NATS_FOR_A_TOUCH * side.touches
+            gain += _NATS_FOR_A_TOUCH * self.touches_gained(index)
+            if self.finds_corners:
+                gain += _NATS_FOR_CORNERS * (cost == 0)
             if reading.resize or reading.unit != side.given.unit:
                 # Boxes spread over the picture are likelier than boxes huddled in its corner.
                 frame = sample.frame[side.table.image]
@@ -78,6 +81,19 @@ class Trial:
         if reading.orientation == EXIF:
             total += 2.0 * np.isin(sample.images, sample.headers.declared_sideways)
         return total
+
+    @property
+    def finds_corners(self) -> bool:
+        """Whether it takes sizes for second corners, which few true sizes can pass for."""
+        reading, given = self.proposal.reading, self.sample.sides[self.proposal.sides[0]].given
+        return reading != given and reading == replace(given, layout=Convention.XYXY)
+
+    def touches_gained(self, index: int) -> Ints:
+        """For each box of a side: 1 if it now ends at the frame's edge, -1 if it did before."""
+        sample, side = self.sample, self.sample.sides[index]
+        exif = sample.headers.orientation[sample.images[side.table.image]]
+        touches = touches_edge(self.boxes[index], side.bounds, self.proposal.reading.mirrors(exif))
+        return touches.astype(np.int32) - side.touches
 
     def overlap_evidence(self, iou: Floats) -> Floats:
         """Per image, if the probes had these overlaps. Moving both sides proves nothing."""

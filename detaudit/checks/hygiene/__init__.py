@@ -1,0 +1,1 @@
+"""Duplicate pictures, and leaks between the splits of a data set."""

@@ -1,0 +1,69 @@
+"""What a picture looks like, in a few bytes."""
+
+import hashlib
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from detaudit.boxes.arrays import Pixels
+from detaudit.boxes.dataset import Picture
+from detaudit.exceptions import InputError
+from detaudit.images.opencv import cv2
+from detaudit.images.pictures import PictureBytes
+from detaudit.images.pixels import read_pixels
+from detaudit.progress import Progress, tracked
+
+SIDE = 32
+_FREQUENCIES = 8
+_BATCH = 32
+_THREADS = 4
+
+
+class Fingerprint(NamedTuple):
+    digest: bytes
+    """Of the file's bytes."""
+    thumbnail: Pixels
+    """Grey, (SIDE, SIDE)."""
+
+
+def fingerprints_of(
+    pictures: Sequence[Picture | None], progress: Progress
+) -> list[Fingerprint | InputError | None]:
+    found: list[Fingerprint | InputError | None] = []
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for start in tracked(range(0, len(pictures), _BATCH), "Comparing pictures", progress):
+            found += pool.map(_fingerprint, pictures[start : start + _BATCH])
+    return found
+
+
+def perceptual_hash(thumbnail: Pixels) -> int:
+    """64 bits: whether each of the lowest spatial frequencies is above their median."""
+    cosines = cv2.dct(thumbnail.astype(np.float32))[:_FREQUENCIES, :_FREQUENCIES]
+    return int.from_bytes(np.packbits(cosines > np.median(cosines)).tobytes())
+
+
+def pattern_of(thumbnail: Pixels) -> NDArray[np.float32] | None:
+    """A unit vector that is blind to brightness and contrast; None for a blank picture."""
+    pattern = thumbnail.ravel().astype(np.float32)
+    pattern -= pattern.mean()
+    length = np.linalg.norm(pattern)
+    return pattern / length if length > SIDE else None
+
+
+def _fingerprint(picture: Picture | None) -> Fingerprint | InputError | None:
+    if picture is None:
+        return None
+    try:
+        with picture.open() as stream:
+            data = stream.read()
+        pixels = read_pixels(PictureBytes(data), 8 if len(data) > 200_000 else 2)
+    except OSError as error:
+        return InputError(f"The picture cannot be read: {error.strerror}")
+    except InputError as error:
+        return InputError(error.cause)
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    thumbnail = cv2.resize(grey, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    return Fingerprint(hashlib.sha256(data).digest(), np.asarray(thumbnail, np.uint8))
