@@ -12,10 +12,9 @@ from detaudit.analysis.dependence import Dependence
 from detaudit.analysis.intervals import (
     CONFIDENCE,
     Interval,
-    Z,
     effective_units,
     grouped_wilson,
-    student,
+    widening,
 )
 from detaudit.boxes.arrays import Floats, Ints
 from detaudit.exceptions import InputError
@@ -125,6 +124,5 @@ class Bootstrap:
             return None
         tail = (1 - CONFIDENCE) / 2
         low, middle, high = np.quantile(samples, [tail, 0.5, 1 - tail])
-        widening = student(units) / Z * (units / (units - 1)) ** 0.5
-        ends = np.clip(estimate + widening * (np.array([low, high]) - middle), *limits)
+        ends = np.clip(estimate + widening(units) * (np.array([low, high]) - middle), *limits)
         return float(ends[0]), float(ends[1])

@@ -10,8 +10,11 @@ from detaudit.analysis.categories import Categories, natural_key
 from detaudit.analysis.dependence import CLIP_ATTRIBUTES
 from detaudit.analysis.expressions import number_in, quoted
 from detaudit.analysis.membership import Slice, listed, parse_slice
+from detaudit.analysis.memo import kept
 from detaudit.analysis.quantities import Quantities, Scope
 from detaudit.boxes.arrays import Floats
+from detaudit.boxes.conventions import sizes
+from detaudit.boxes.tables import Labels
 from detaudit.exceptions import InputError
 
 SIZE_EDGES = (16.0, 32.0, 64.0)
@@ -53,6 +56,23 @@ def slices_by(
             remedy="Divide by something coarser.",
         )
     return [parse_slice(text) for text in texts]
+
+
+def fitting_size_edges(labels: Labels) -> tuple[float, ...]:
+    """The usual edges, unless nearly all labels lie beyond them: then octaves about the median."""
+
+    def fit() -> tuple[float, ...]:
+        size = sizes(labels.box[labels.is_object])
+        size = size[np.isfinite(size) & (size > 0)]
+        if (
+            not len(size)
+            or max(np.mean(size < SIZE_EDGES[0]), np.mean(size >= SIZE_EDGES[-1])) < 0.9
+        ):
+            return SIZE_EDGES
+        middle = 2.0 ** round(math.log2(np.median(size)))
+        return middle / 2, middle, middle * 2
+
+    return kept(labels, "size edges", fit)
 
 
 def ranges(word: str, edges: Sequence[float]) -> list[str]:

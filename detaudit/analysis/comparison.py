@@ -11,6 +11,7 @@ import numpy as np
 from detaudit.analysis.bootstrap import Bootstrap
 from detaudit.analysis.dependence import Dependence
 from detaudit.analysis.differences import Difference, Estimate, difference, estimates_of
+from detaudit.analysis.resampled_ap import ap_interval
 from detaudit.analysis.score_curves import log_average_miss_rate
 from detaudit.analysis.slice_figures import SliceFigures, figures_of
 from detaudit.analysis.slices import Slice, Sliced
@@ -155,7 +156,7 @@ def _run_figures(
     figures["AP_ci"], figures["AP50_ci"] = (
         None
         if bootstrap is None or samples is None
-        else bootstrap.interval(value, samples, part.required_per_image)
+        else ap_interval(value, samples, part.required_per_image, bootstrap)
         for value, samples, _ in (estimates["AP"], estimates["AP50"])
     )
     score, miss_rate = part.result.score if run.scored else None, log_average_miss_rate(part)

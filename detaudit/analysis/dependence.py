@@ -22,7 +22,7 @@ CLIP_ATTRIBUTES = ("clip", "video", "video_id", "sequence")
 _SAME_OBJECT_IOU = 0.5
 _FEWEST_CLIPS = 5
 _FEWEST_BLOCKS = 10
-_RUNS_PER_BLOCK = 3
+_RUNS_PER_BLOCK = 2
 
 
 @dataclass(frozen=True, eq=False)

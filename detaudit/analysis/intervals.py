@@ -11,7 +11,7 @@ Interval = tuple[float, float]
 
 CONFIDENCE = 0.95
 Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
-_DOUBT = 0.5
+_DOUBT = 0.1  # in units, that are taken to fail as a whole until the counts show otherwise
 # Student's t by degrees of freedom. Its logarithm is nearly straight in their inverse, and
 # importing SciPy for it would take longer than most commands do.
 _STUDENT = {math.inf: Z, 10: 2.2281, 5: 2.5706, 3: 3.1824, 2: 4.3027, 1.5: 6.0167, 1: 12.7062}
@@ -31,6 +31,11 @@ def student(units: float) -> float:
     """What takes the place of `Z` when a spread is estimated from so few units."""
     inverse_freedoms, quantiles = 1 / np.array(list(_STUDENT)), np.log(list(_STUDENT.values()))
     return math.exp(np.interp(1 / max(units - 1, 1), inverse_freedoms, quantiles))
+
+
+def widening(units: float) -> float:
+    """By how much to stretch a spread that was measured between so few units."""
+    return student(units) / Z * math.sqrt(units / (units - 1))
 
 
 def effective_units(sizes: Ints | Floats) -> float:
@@ -55,7 +60,7 @@ def effective_trials(
     rate, unit_size = float(np.sum(successes)) / total, total / units
     if variance is None:
         variance = float(np.sum((successes - rate * trials) ** 2)) / total**2
-    between = variance * total**2 * units / (units - 1) * (student(units) / Z) ** 2
+    between = variance * total**2 * widening(units) ** 2
     binomial = total * rate * (1 - rate)
     doubt = _DOUBT * math.exp(-binomial / unit_size)
     design_effect = (between + doubt * unit_size**2) / (binomial + doubt * unit_size)

@@ -61,7 +61,7 @@ def _pixels(protocol: Protocol) -> str:
 
 
 def _ignoring(protocol: Protocol) -> str:
-    unchecked = "; unchecked classes are not scored" if protocol.federated else ""
+    unchecked = f"; classes that nobody looked for are {'not ' * protocol.federated}scored"
     return _IGNORING[protocol.ignored_labels] + unchecked
 
 

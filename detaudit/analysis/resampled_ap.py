@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detaudit.analysis.bootstrap import Bootstrap, Weights
+from detaudit.analysis.intervals import Interval, effective_units, widening, wilson
 from detaudit.analysis.lanes import match_lanes
 from detaudit.analysis.slices import Sliced
 from detaudit.boxes.arrays import Floats, Ints
@@ -11,6 +12,10 @@ from detaudit.boxes.grouping import group_by
 from detaudit.boxes.kernel import kernel
 from detaudit.evaluation.area import area_under
 from detaudit.progress import Progress, silent
+
+# The envelope follows a small sample's lucky peaks, so AP runs high. Resampling shows this bias
+# again, but only about 40% of it: see the simulation in tests/analysis/coverage.py.
+_BIAS_SEEN = 0.4
 
 
 def resampled_ap(
@@ -38,6 +43,24 @@ def resampled_ap(
     )
     rule = result.settings.rules.area_rule.value
     return bootstrap.map(lambda weights: _mean_ap(*columns, weights, lanes.steps, rule), progress)
+
+
+def ap_interval(
+    estimate: float | None, samples: Floats, labels: Ints, bootstrap: Bootstrap
+) -> Interval | None:
+    """Where AP would lie on endless footage of this kind. `labels` is their number per image.
+
+    None if they all lie in one unit. Wilson's form keeps it honest near 0 and 1.
+    """
+    samples = samples[~np.isnan(samples)]
+    units = effective_units(bootstrap.dependence.per_unit(labels))
+    if estimate is None or len(samples) < 2 or units <= 1:
+        return None
+    variance, spread = float(samples.var(ddof=1)) * widening(units) ** 2, estimate * (1 - estimate)
+    worth = spread / variance if min(variance, spread) > 1e-12 else units
+    low, high = wilson(estimate * worth, worth) or (0.0, 1.0)
+    bias = max(float(samples.mean()) - estimate, 0) / _BIAS_SEEN
+    return max(low - bias, 0.0), high
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 from detaudit.analysis.bootstrap import Bootstrap
 from detaudit.analysis.dependence import Dependence
 from detaudit.analysis.intervals import Interval
-from detaudit.analysis.resampled_ap import resampled_ap
+from detaudit.analysis.resampled_ap import ap_interval, resampled_ap
 from detaudit.analysis.slices import Slice, Sliced
 from detaudit.analysis.steps import step_of
 from detaudit.progress import Progress, silent
@@ -88,8 +88,8 @@ def ap_intervals(
         return None, None
     samples, labels = resampled_ap(part, bootstrap, progress), part.required_per_image
     return (
-        bootstrap.interval(part.metrics["AP"], samples.mean(axis=1), labels),
-        bootstrap.interval(part.metrics["AP50"], samples[:, 0], labels),
+        ap_interval(part.metrics["AP"], samples.mean(axis=1), labels, bootstrap),
+        ap_interval(part.metrics["AP50"], samples[:, 0], labels, bootstrap),
     )
 
 

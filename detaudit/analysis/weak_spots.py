@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from detaudit.analysis.breakdown import SIZE_EDGES, slices_by
+from detaudit.analysis.breakdown import fitting_size_edges, slices_by
 from detaudit.analysis.categories import Categories
 from detaudit.analysis.dependence import CLIP_ATTRIBUTES, Dependence
 from detaudit.analysis.intervals import CONFIDENCE, Z, wilson
@@ -52,7 +52,7 @@ class _Factor(NamedTuple):
 def weak_spots(
     part: Sliced,
     dependence: Dependence,
-    size_edges: Sequence[float] = SIZE_EDGES,
+    size_edges: Sequence[float] | None = None,
     progress: Progress = silent,
 ) -> list[WeakSpot]:
     """The clearest first. Every class, attribute and box measure is tried, alone and in pairs."""
@@ -60,7 +60,7 @@ def weak_spots(
     if found.all() or not found.any():
         return []
     unit = dependence.unit[part.result.labels.image[part.required]]
-    factors = list(_factors(part, size_edges, progress))
+    factors = list(_factors(part, size_edges or fitting_size_edges(part.result.labels), progress))
     spots: list[WeakSpot] = []
     for order in (1, 2):
         tried = 0

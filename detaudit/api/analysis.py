@@ -1,7 +1,8 @@
 """Slices, operating points and comparisons."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
 
 from detaudit.api.importing import ImportMethods
 from detaudit.evaluation.settings import Settings
@@ -45,6 +46,21 @@ class AnalysisMethods(ImportMethods):
             saved[name] = saved.get(expression, expression)
             members_of(self.dataset, saved[name])
         self.remember(SAVED_SLICES, saved or None)
+
+    def ignoring(self, expression: str, *, label_set: str | None = None) -> Self:
+        """A copy in memory in which the labels of a slice are ignore regions.
+
+        This is how pedestrian benchmarks set aside small and hidden people.
+        """
+        from detaudit.analysis.ignoring import with_ignored
+        from detaudit.analysis.slices import parse_slice
+
+        copy, slice_ = self.in_memory(), parse_slice(expression, self.saved_slices)
+        copy.snapshot = replace(
+            self.snapshot, dataset=with_ignored(self.dataset, slice_, label_set)
+        )
+        copy.notes = self.notes
+        return copy
 
     def slice(
         self,
@@ -92,12 +108,11 @@ class AnalysisMethods(ImportMethods):
         **options: Any,
     ) -> "list[WeakSpot]":
         """The slices whose recall is lower than that of the rest, the clearest first."""
-        from detaudit.analysis.breakdown import SIZE_EDGES
         from detaudit.analysis.weak_spots import weak_spots
 
         whole = self.slice(within, settings, progress=progress, **options)
         dependence, _ = _sampling(whole, 0, 0, resample)
-        return weak_spots(whole, dependence, size_edges or SIZE_EDGES, progress)
+        return weak_spots(whole, dependence, size_edges, progress)
 
     def operating_point(
         self, goal: "Goal", settings: Settings | None = None, *, within: str = "", **options: Any
@@ -166,18 +181,21 @@ class AnalysisMethods(ImportMethods):
 
         Without `slices` or `by`, their recall is compared by size.
         """
+        from detaudit.analysis.breakdown import fitting_size_edges
         from detaudit.analysis.comparison import compare
         from detaudit.analysis.slices import parse_slice, sliced
 
         names = list(dict.fromkeys(runs or [run.name for run in self.dataset.runs]))
         results = [self.evaluate(settings, run=name, **options) for name in names or [""]]
         whole = sliced(results[0], parse_slice(within, self.saved_slices), progress=progress)
+        is_asked = bool(slices or by or size_edges)
+        size_edges = size_edges if is_asked else fitting_size_edges(whole.result.labels)
         return compare(
             whole,
             results,
-            self._chosen(whole, slices, by or (() if slices else "size"), size_edges),
+            self._chosen(whole, slices, by, size_edges),
             *_sampling(whole, bootstrap, seed, resample),
-            resample_slice_ap=bool(slices or by),
+            resample_slice_ap=is_asked,
             progress=progress,
         )
 

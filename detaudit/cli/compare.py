@@ -26,7 +26,8 @@ def command(
     json: Json = False,
 ) -> None:
     """Compare runs at an equal false-alarm budget."""
-    settings, chosen, project = options.settings, slicing.arguments, sources.open()
+    settings, chosen = options.settings, slicing.arguments
+    project = slicing.applied_to(sources.open(), reference)
     with progress_bar() as progress:
         comparison = project.compare(
             settings,

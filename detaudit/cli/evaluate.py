@@ -49,7 +49,7 @@ def command(
 ) -> None:
     """Score a run against its labels."""
     settings, chosen = options.settings, slicing.arguments
-    goal, project = goals.goal(settings), sources.open()
+    goal, project = goals.goal(settings), slicing.applied_to(sources.open(), reference)
     notes: list[str] = []
     if goal:
         point = project.operating_point(goal, settings, run=run, label_set=reference)

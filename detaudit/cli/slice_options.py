@@ -7,6 +7,7 @@ from typer import Option
 
 from detaudit.analysis.breakdown import parse_edges
 from detaudit.analysis.operating_point import Aim, Goal
+from detaudit.api.project import Project
 from detaudit.cli.options import Seed
 from detaudit.evaluation.settings import Settings
 from detaudit.exceptions import InputError
@@ -25,10 +26,16 @@ class SliceOptions:
     size_edges: Annotated[
         str | None, Option(help="Where sizes are divided, in pixels. Default: 16,32,64.")
     ] = None
+    ignore: Annotated[
+        str | None, Option(help="Treat the labels of this slice as ignore regions.")
+    ] = None
     resample: Annotated[
         str, Option(help="What is taken as independent: auto, image, or an image attribute.")
     ] = "auto"
     seed: Seed = 0
+
+    def applied_to(self, project: Project, reference: str | None) -> Project:
+        return project.ignoring(self.ignore, label_set=reference) if self.ignore else project
 
     @property
     def has_slices(self) -> bool:

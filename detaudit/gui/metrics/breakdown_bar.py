@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QLineEdit
 
-from detaudit.analysis.breakdown import SIZE_EDGES, parse_edges, slices_by
+from detaudit.analysis.breakdown import fitting_size_edges, parse_edges, slices_by
 from detaudit.analysis.slices import Slice, Sliced, parse_slice
 from detaudit.exceptions import InputError
 from detaudit.gui.state import AppState
@@ -41,6 +41,9 @@ class Breakdown:
         quantities = replace(part.membership.quantities, progress=progress)
         return slices_by(quantities, self.name, self.size_edges)
 
+    def labelled_slices(self, part: Sliced, progress: Progress) -> list[Slice]:
+        return [one for one in self.slices(part, progress) if part.narrower(one).label_count]
+
 
 class BreakdownBar(QFrame):
     """Its choices are kept with the project under `place`. Size edges are shared by all."""
@@ -72,7 +75,7 @@ class BreakdownBar(QFrame):
         try:
             return parse_edges(str(self._state.places.get("size edges")))
         except InputError:
-            return SIZE_EDGES
+            return fitting_size_edges(self._state.label_set.labels)
 
     @property
     def first(self) -> Breakdown:

@@ -69,7 +69,7 @@ class CompareTab(ScoredTab):
         def work(progress: Progress, *, resample: bool) -> Comparison:
             progress("Scoring the runs", None)
             results = [Result(evaluator, settings) for evaluator in evaluators]
-            dependence, slices = dependence_in(part), by.slices(part, progress)
+            dependence, slices = dependence_in(part), by.labelled_slices(part, progress)
             bootstrap = Bootstrap(dependence) if resample else None
             return compare(part, results, slices, dependence, bootstrap, progress=progress)
 

@@ -4,6 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from PySide6.QtWidgets import QHeaderView
 
 from detaudit.analysis.bootstrap import Bootstrap
 from detaudit.analysis.expressions import quoted
@@ -172,6 +173,10 @@ class OverviewTab(ScoredTab):
         figures = [Column(name, [one[name] for one in rows.values()]) for name in METRIC_NAMES[:12]]
         self.coco.show_columns([Column("", list(rows), tip="Protocol"), *figures])
         self.coco.fit_height()
+        for section in range(1, len(figures) + 1):
+            self.coco.horizontalHeader().setSectionResizeMode(
+                section, QHeaderView.ResizeMode.Stretch
+            )
         labels = counted(int(result.required.sum()), "label")
         self._conditions.setText(f"{conditions(result)} · {labels}")
 

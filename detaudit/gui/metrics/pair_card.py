@@ -35,8 +35,13 @@ class PairCard(QFrame):
 
     def show_comparison(self, comparison: Comparison, *, resampled: bool) -> None:
         self._comparison, self._resampled = comparison, resampled
+        is_first = self.a.value is None
         for choice in (self.a, self.b):
             choice.set_options((run["name"], run["name"]) for run in comparison.runs)
+        if is_first:
+            *_, runner_up, leader = sorted(comparison.runs, key=lambda run: run["AP"] or 0)
+            self.b.set_value(leader["name"])
+            self.a.set_value(runner_up["name"])
         self._keep_apart(self.b)
         self._draw()
 
@@ -78,7 +83,7 @@ class PairCard(QFrame):
             Column(
                 "95%",
                 [change["ci"] if self._resampled else () for change in changes],
-                lambda ends: " to ".join(signed(end, 2) for end in ends),
+                lambda ends: " to ".join(map(signed, ends)),
                 "From a paired bootstrap: both runs are scored on the same resamples",
                 lambda _: "muted",
             ),

@@ -29,7 +29,7 @@ class ProtocolsTab(ScoredTab):
         self.steps = Table("protocol-gap", stretch=None, sortable=False)
         self.use = button("Use this protocol", self._use)
         self._way = text("", "heading")
-        self._target = "coco"
+        self._target = "ultralytics"
         self._figures: Later[list[ProtocolFigures]] = Later(self, "Scoring", self._draw)
         self._steps: Later[list[GapStep]] = Later(self, "Scoring", self._draw)
         for table in (self.protocols, self.steps):

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from detaudit.analysis.comparison import found_only_by
+from detaudit.analysis.memo import kept
 from detaudit.analysis.slices import Slice, Sliced
 from detaudit.boxes.arrays import Ints
 from detaudit.gui.actions import Handlers
@@ -24,8 +25,11 @@ from detaudit.gui.widgets.basics import (
     text,
 )
 from detaudit.gui.widgets.tiles import OrEmpty
-from detaudit.review.overlay import result_layers
+from detaudit.review.overlay import Layer, result_layers
 from detaudit.review.picks import Pick
+from detaudit.review.styles import Style
+
+_HALO = Style("#FFFFFF", width=1, prominent=False)
 
 
 class SideBySide(View):
@@ -59,7 +63,7 @@ class SideBySide(View):
 
     def show_runs(self, a: Sliced, b: Sliced, budget: int | None) -> None:
         """`b` goes on the left, as it does in “b against a”."""
-        only = found_only_by(b, a), found_only_by(a, b)
+        only = _pictured_first(b, found_only_by(b, a)), _pictured_first(a, found_only_by(a, b))
         unchanged = len(self._only) == 2 and all(map(np.array_equal, only, self._only))
         self._parts, self._only, self._budget = (b, a), only, budget
         self.finder.set_options(
@@ -104,9 +108,18 @@ class SideBySide(View):
         self._page.show_content()
         label, labels = rows[self._at], self._parts[0].result.labels
         image = int(labels.image[label])
+        box = labels.box[label]
+        margin = 3 + 0.08 * box[2:].min()
+        halo = Layer((box + margin * np.array([-1, -1, 2, 2]))[None], _HALO)
         for side, (part, canvas) in enumerate(zip(self._parts, self.canvases, strict=True)):
             outcome = "finds it" if side == self.finder.value else "misses it"
             self._names[side].setText(f"{part.result.run.name} {outcome}")
             canvas.show_image(part.result.dataset.images, image)
-            canvas.show_layers(result_layers(part.result, image))
-        self.canvases[0].zoom_to(labels.box[label])
+            canvas.show_layers([halo, *result_layers(part.result, image)])
+        self.canvases[0].zoom_to(box)
+
+
+def _pictured_first(part: Sliced, rows: Ints) -> Ints:
+    images = part.result.dataset.images
+    lacking = kept(images, "no picture", lambda: np.array([one is None for one in images.picture]))
+    return rows[np.argsort(lacking[part.result.labels.image[rows]], kind="stable")]

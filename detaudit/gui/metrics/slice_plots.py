@@ -144,16 +144,16 @@ def _largest(part: Sliced, slices: Sequence[Slice]) -> list[Sliced]:
     """Those with the most labels, in their own order."""
     labels = np.array([part.narrower(slice_).label_count for slice_ in slices], int)
     chosen = np.sort(np.argsort(-labels, kind="stable")[:MOST_CURVES])
-    return [part.narrower(slices[index]) for index in chosen if labels[index]]
+    return [part.narrower(slices[index]) for index in chosen]
 
 
 def _work_out(
     part: Sliced, by: Breakdown, and_by: Breakdown | None, progress: Progress
 ) -> _Pictures:
-    slices = by.slices(part, progress)
+    slices = by.labelled_slices(part, progress)
     parts, crossing = _largest(part, slices), None
     if and_by:
-        columns = and_by.slices(part, progress)
+        columns = and_by.labelled_slices(part, progress)
         crossing = _Crossing(slices, columns, recall_grid(part, slices, columns))
     return _Pictures(
         len(slices),
@@ -166,7 +166,7 @@ def _work_out(
 
 def _bands(part: Sliced, by: Breakdown, progress: Progress) -> dict[str, PrBand | None]:
     bootstrap = Bootstrap(dependence_in(part), _BAND_RESAMPLES)
-    parts = _largest(part, by.slices(part, progress))
+    parts = _largest(part, by.labelled_slices(part, progress))
     return {one.name: pr_band(one, bootstrap) for one in tracked(parts, "", progress)}
 
 

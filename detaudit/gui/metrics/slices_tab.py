@@ -134,7 +134,7 @@ def _work_out(part: Sliced, by: Breakdown, progress: Progress) -> _Figures:
     dependence, figures = dependence_in(part), _Figures([], [], [])
     for slice_ in tracked(by.slices(part, progress), "Scoring slices", progress):
         narrow = part.narrower(slice_)
-        if narrow.label_count or narrow.counts["fp"] or part.slice.is_everything:
+        if narrow.label_count or narrow.counts["fp"] or by.name == SAVED:
             figures.slices.append(slice_)
             figures.rows.append(figures_of(narrow, dependence))
             figures.notes.extend(note for note in narrow.notes if note not in figures.notes)
@@ -175,7 +175,7 @@ def _columns(
     worth = "How many independent labels they are worth, as frames repeat one another"
     columns = [
         Column("Slice", [one["name"] + " (thin)" * one["thin"] for one in rows], colour=thin),
-        *count_columns(*counts),
+        *(one for one in count_columns(*counts) if one.title != "TP"),
         Column("Precision", [one["precision"] for one in rows], colour=thin),
         Column("Recall", [one["recall"] for one in rows], colour=thin),
         Column("95% of recall", [one["recall_ci"] for one in rows], _short, colour=_muted),
@@ -195,7 +195,7 @@ def _columns(
 
 
 def _short(bounds: Interval) -> str:
-    return interval(bounds, 2)
+    return interval(bounds, 2).replace(" to ", "–")
 
 
 def _muted(_: int) -> str:
