@@ -84,11 +84,13 @@ def _by_name(names: Sequence[str], keys: Ints) -> tuple[list[str], Ints]:
 
 def _source_hash(source: Mapping[str, Any]) -> str | None:
     """None if the file is gone, or is no longer the one that was read."""
+    if not source.get("path"):
+        return None
     try:
         status = os.stat(source["path"])
         now = {"size": status.st_size, "mtime_ns": status.st_mtime_ns}
         if any(source.get(name, value) != value for name, value in now.items()):
             return None
         return file_hash(Path(source["path"]))
-    except (KeyError, OSError):
+    except OSError:
         return None

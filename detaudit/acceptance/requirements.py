@@ -15,7 +15,7 @@ MatchIou = Annotated[float, Meta(ge=LOWEST_MATCH_IOU, le=1)]
 Positive = Annotated[float, Meta(ge=1e-9, le=_LARGEST)]
 Count = Annotated[int, Meta(ge=0, le=_LARGEST)]
 Frames = Annotated[int, Meta(ge=1, le=1000)]
-Judge = Literal["bound", "estimate"]
+JudgedBy = Literal["bound", "estimate"]
 
 
 class Verdict(StrEnum):
@@ -62,7 +62,7 @@ class Budget(Table, frozen=True, kw_only=True):
     on: Literal["background", "all"] = "background"
     """The frames on which false alarms are counted. A set without background uses all."""
     slice: str = ""
-    judge: Judge = "bound"
+    judge: JudgedBy = "bound"
 
     def __post_init__(self) -> None:
         if len(self.given("false_alarms", "alarms_per_hour", "score")) != 1:
@@ -110,7 +110,7 @@ class Requirement(Table, frozen=True, kw_only=True):
     events_per_hour: Positive | None = None
     within_seconds: Positive | None = None
     """A track counts as detected only if its alarm comes so soon."""
-    judge: Judge = "bound"
+    judge: JudgedBy = "bound"
     match_iou: MatchIou | None = None
     budget: Budget | None = None
 

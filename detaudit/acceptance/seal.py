@@ -14,6 +14,7 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
+from detaudit.analysis.dependence import CLIP_ATTRIBUTES, dependence_of
 from detaudit.atomic import write_atomically
 from detaudit.boxes.dataset import Dataset, Images, LabelSet
 from detaudit.boxes.grouping import group_by
@@ -22,7 +23,7 @@ from detaudit.images.pictures import content_hash
 from detaudit.progress import Progress, silent, tracked
 from detaudit.wording import counted
 
-_FROM_PATHS = frozenset({"clip", "split", "folder"})  # a clip is sealed by what is in it
+_FROM_PATHS = {"split", "folder", *CLIP_ATTRIBUTES}  # a clip is sealed by what is in it
 _encode = msgspec.json.Encoder(order="deterministic").encode
 
 
@@ -76,6 +77,13 @@ def make_seal(
     images = list(describe_images(dataset, dataset.label_set(label_set), progress).values())
     if not images:
         raise InputError("There are no labelled images to seal")
+    unnamed = all(image.clip is None for image in images)
+    if open_share and unnamed and dependence_of(dataset, label_set).dependent:
+        raise InputError(
+            "Frames repeat one another but their clips are not named, so an open sample would "
+            "give the sealed frames away",
+            remedy="Name the clips with --meta or --name-pattern.",
+        )
     if open_share:
         images = _with_open_sample(images, open_share, seed)
     images.sort(key=lambda image: image.name)
@@ -102,7 +110,8 @@ def describe_images(
     by_image = group_by(label_set.labels.image, len(images))
     labels = _describe_labels(dataset, label_set, progress)
     columns = {name: cells for name, cells in images.attributes.items() if name not in _FROM_PATHS}
-    clips = images.attributes.get("clip", np.full(len(images), None))
+    named = (images.attributes[name] for name in CLIP_ATTRIBUTES if name in images.attributes)
+    clips = next(named, np.full(len(images), None))
     keys = np.flatnonzero(label_set.covered).tolist()
     return {
         key: SealedImage(

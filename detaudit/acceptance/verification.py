@@ -52,13 +52,16 @@ class Verification:
 
     def without_open_sample(self, dataset: Dataset, label_set: str | None = None) -> Dataset:
         """The dataset in which the label set no longer covers the open images."""
-        if not self.is_open.any():
-            return dataset
-        whole = dataset.label_set(label_set)
-        labels = whole.labels[~self.is_open[whole.labels.image]]
-        sealed = replace(whole, labels=labels, covered=whole.covered & ~self.is_open)
-        label_sets = tuple(sealed if one is whole else one for one in dataset.label_sets)
-        return replace(dataset, label_sets=label_sets)
+        return covering(dataset, label_set, ~self.is_open) if self.is_open.any() else dataset
+
+
+def covering(dataset: Dataset, label_set: str | None, images: Mask) -> Dataset:
+    """The dataset in which a label set keeps only these images, and their labels."""
+    whole = dataset.label_set(label_set)
+    part = replace(whole, labels=whole.labels[images[whole.labels.image]])
+    part = replace(part, covered=whole.covered & images)
+    label_sets = tuple(part if one is whole else one for one in dataset.label_sets)
+    return replace(dataset, label_sets=label_sets)
 
 
 def verify(

@@ -191,6 +191,20 @@ class AcceptanceMethods(ImportMethods):
         manifest = seal if isinstance(seal, Seal) else read_seal(Path(seal))
         return verify(manifest, self.dataset, label_set, progress)
 
+    def write_open_sample(
+        self,
+        folder: PathName,
+        seal: "SealSource | None" = None,
+        *,
+        label_set: str | None = None,
+        progress: Progress = silent,
+    ) -> int:
+        """Write the open sample's pictures and COCO labels to a new folder. Returns how many."""
+        from detaudit.api.open_sample import write_open_sample
+
+        verification = self.verify(seal, label_set=label_set, progress=progress)
+        return write_open_sample(verification, self.dataset, label_set, Path(folder), progress)
+
     def seal_uses(self, digest: str, manifest: PathName | None = None) -> "list[Use]":
         """The acceptance runs on a sealed set: the project's, and those beside a manifest file."""
         from detaudit.acceptance.ledger import LEDGER, Use, ledger_beside, read_ledger

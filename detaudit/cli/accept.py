@@ -1,5 +1,7 @@
 """`detaudit accept`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -25,6 +27,8 @@ from detaudit.cli.seal import SealFile, print_differences
 from detaudit.evaluation.settings import Settings
 from detaudit.evaluation.summary import conditions
 from detaudit.exceptions import InputError
+
+_PLACES = "requirement", "camera"
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,18 @@ class JudgingOptions:
         shared = {"seal": self.seal, "bootstrap": self.bootstrap, "seed": self.seed}
         return project, {"spec": spec, "run": run, "label_set": self.reference, **shared}
 
+    @contextmanager
+    def naming_the_file(self) -> Iterator[None]:
+        """A slice or class name can only be faulted once the data is read."""
+        try:
+            yield
+        except InputError as error:
+            if error.file or not error.place or not error.place.startswith(_PLACES):
+                raise
+            raise InputError(
+                error.cause, file=self.spec, place=error.place, remedy=error.remedy
+            ) from error
+
     def record(self, acceptance: Acceptance, project: Project, sources: SourceOptions) -> None:
         """Files beside a project go into a copy, but a use of its seal belongs in the file."""
         if acceptance.use and sources.project and not project.path and not self.seal:
@@ -67,7 +83,9 @@ class JudgingOptions:
         """Predictions given beside a project are the ones that are meant."""
         runs = project.dataset.runs
         given = {path.resolve() for path in sources.pred or ()}
-        meant = [run for run in runs if Path(run.source.get("path", "")).resolve() in given] or runs
+        meant = [
+            run for run in runs if Path(run.source.get("path") or "").resolve() in given
+        ] or runs
         name = project.dataset.run(self.run or next((run.name for run in meant), None)).name
         if self.run is None and len(meant) > 1:
             print_notes([f"Judging “{name}”, the first of {len(meant)} runs. Choose with --run."])
@@ -83,7 +101,7 @@ def command(
     if not arguments["spec"].require:
         remedy = "Give a file with --spec that has a [[require]], as in recall = 0.8."
         raise InputError("There are no requirements", file=judging.spec, remedy=remedy)
-    with progress_bar() as progress:
+    with judging.naming_the_file(), progress_bar() as progress:
         acceptance = project.accept(
             settings=options.settings, record=False, progress=progress, **arguments
         )

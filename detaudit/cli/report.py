@@ -31,7 +31,7 @@ def command(
     sources.protect(output)
     edges = parse_edges(size_edges)
     project, arguments = judging.open(sources, options.settings)
-    with progress_bar() as progress:
+    with judging.naming_the_file(), progress_bar() as progress:
         acceptance = project.report(
             output,
             settings=options.settings,

@@ -33,6 +33,8 @@ def create(
     json: Json = False,
 ) -> None:
     """Hash the pictures and labels, and print the digest to put in the contract."""
+    if output:
+        sources.protect(output)
     with sources.open() as project:
         if output is None and project.path is None:
             raise InputError("The manifest has nowhere to go", remedy="Name a file with -o.")

@@ -74,7 +74,7 @@ def compose(dossier: Dossier) -> Document:
 
 def _for_strangers(dataset: Dataset) -> Callable[[str], str]:
     """Messages may quote a file's path, which would show the author's folders and user name."""
-    paths = [str(one.source.get("path", "")) for one in (*dataset.label_sets, *dataset.runs)]
+    paths = [one.source.get("path") or "" for one in (*dataset.label_sets, *dataset.runs)]
     paths += [one.path for one in dataset.images.picture if isinstance(one, PictureFile)]
     nearest = {Path.home(), *map(Path, set(map(os.path.dirname, paths)))}
     folders = {each for one in nearest if one.is_absolute() for each in (one, *one.parents)}

@@ -68,7 +68,7 @@ def _inputs(dossier: Dossier) -> Iterator[tuple[str, str]]:
 
 
 def _origin(source: LabelSet | Run) -> str:
-    file = PureWindowsPath(source.source.get("path", "")).name  # it takes either kind of slash
+    file = PureWindowsPath(source.source.get("path") or "").name  # it takes either kind of slash
     facts = [file, *(source.source.get(key) for key in ("format", "convention", "split"))]
     details = ", ".join(map(str, filter(None, facts)))
     return f"{source.name} ({details})" if details else source.name

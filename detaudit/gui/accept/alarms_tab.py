@@ -56,10 +56,10 @@ class AlarmsTab(Tab):
         self.sentences.setText(f"{tables.rate_sentence(study)}\n\n{tables.rule_sentence(study)}")
         self.prices.show_grid(tables.alarm_prices(study))
         self.measured.show_grid(tables.confirmations(study))
-        _show_rate(self.raw, study.rate)
+        _show_rate(self.raw, study.rate, study.point.watch.background_only)
         if study.measured:
             found = study.measured[0]
-            _show_rate(self.events, found.rate)
+            _show_rate(self.events, found.rate, background_only=False)
             self.tracks.show_figure(percent(found.share, 1), phrases.shares(found.share_ci))
             slow = f"95% within {figure(found.delay(0.95), 2)} s"
             self.delay.show_figure(f"{figure(found.delay(0.5), 2)} s", slow)
@@ -93,5 +93,6 @@ class AlarmsTab(Tab):
             self.judge.open_boxes(title, study.point.result, study.measured[row].undetected)
 
 
-def _show_rate(tile: Tile, rate: AlarmRate) -> None:
-    tile.show_figure(phrases.amount(rate.per_hour), phrases.amounts(rate.bounds))
+def _show_rate(tile: Tile, rate: AlarmRate, background_only: bool) -> None:
+    frames = "background" if background_only else "all frames"
+    tile.show_figure(phrases.amount(rate.per_hour), f"{phrases.amounts(rate.bounds)}, on {frames}")

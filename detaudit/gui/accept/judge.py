@@ -45,6 +45,7 @@ class Judge(QObject):
         # Each job keeps a project of its own, and with it the matches that it has worked out.
         self._bench, self._rivals_bench = Project(), Project()
         self._asked: object = None
+        self._answered = False
         self._verified: object = None
 
     def update(self) -> None:
@@ -54,6 +55,7 @@ class Judge(QObject):
         try:
             spec, label_set = project.requirements(), state.label_set
         except InputError as error:
+            self._asked = None
             self._fail(error)
             return
         settings = settings_under(spec, state.settings)
@@ -63,9 +65,9 @@ class Judge(QObject):
         sealed = label_set, dataset.images, dataset.classes, project.recall(SEAL)
         records = project.recall(RUN_RECORDS), project.recall(ASSUMED_NOISE)
         asked = dataset, run, spec, settings, sealed, records
-        if asked == self._asked and (self._job.busy or self.acceptance or self.problem or not run):
+        if asked == self._asked and (self._job.busy or self._answered):
             return
-        self._asked, bench = asked, self._bench
+        self._asked, self._answered, bench = asked, False, self._bench
         known = self.verification if sealed == self._verified else None
         options: dict[str, Any] = {"spec": spec, "settings": settings, "record": False}
         options["label_set"] = label_set.name
@@ -81,7 +83,8 @@ class Judge(QObject):
             return verification, acceptance
 
         def done(answer: tuple[Verification | None, Acceptance | None]) -> None:
-            (self.verification, self.acceptance), self._verified, self.problem = answer, sealed, ""
+            self.verification, self.acceptance = answer
+            self._verified, self._answered, self.problem = sealed, True, ""
             self.changed.emit()
             self._judge_rivals(snapshot, options)
             self.record(self.acceptance, only_if_new=True)
@@ -140,6 +143,7 @@ class Judge(QObject):
 
     def _fail(self, error: InputError) -> None:
         self.acceptance, self.verification, self.problem = None, None, str(error)
+        self._answered, self._verified = True, None
         self._rivals_job.cancel()
         self._show_rivals([])
         self.changed.emit()

@@ -1,6 +1,6 @@
 """Detection against range, and the camera that turns pixels into metres."""
 
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QLineEdit, QSizePolicy
 
 from detaudit.acceptance import phrases, tables
 from detaudit.acceptance.ranging import RangeCurve
@@ -20,7 +20,8 @@ class RangeTab(Tab):
         super().__init__(state, judge)
         self.sentence = text("", "heading", wrap=True)
         self.plot = Plot("Detection against range", "Range (m)", "Recall", y_range=UNIT)
-        self.plot.setMinimumHeight(240)
+        self.plot.setMinimumHeight(220)
+        self.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.plot.picked.connect(lambda _, band: self._open(band))
         self.bands = GridCard("Bands of range")
         self.bands.table.opened.connect(self._open)

@@ -1,7 +1,5 @@
 """Sealing the set, checking it, and recording what was scored on it."""
 
-from pathlib import Path
-
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QSpinBox
@@ -17,7 +15,17 @@ from detaudit.gui.accept.judge import Judge
 from detaudit.gui.accept.panes import GridCard, Tab
 from detaudit.gui.jobs import Job
 from detaudit.gui.state import AppState
-from detaudit.gui.widgets.basics import STRETCH, button, card, column, frame, row, styled, text
+from detaudit.gui.widgets.basics import (
+    STRETCH,
+    button,
+    card,
+    column,
+    frame,
+    row,
+    styled,
+    text,
+    tooltip,
+)
 from detaudit.gui.widgets.files import ask_for_files, ask_where_to_save, save_in_background
 from detaudit.review.picks import Pick
 from detaudit.wording import counted
@@ -103,9 +111,8 @@ class SealTab(Tab):
         if not self.input_size.hasFocus():
             self.input_size.setValue(record.input_size or 0)
         hashes = tables.run_facts(record)[-2:]
-        self.hashes.setText(
-            "\n".join(f"{name}:\n{value[:32]} {value[32:]}" for name, value in hashes)
-        )
+        self.hashes.setText("\n".join(f"{name}: {value:.29}" for name, value in hashes))
+        self.hashes.setToolTip(tooltip("\n".join(map(": ".join, hashes))))
 
     def _describe(self) -> None:
         bench, run = self.state.project.in_memory(), self.state.run_name
@@ -130,11 +137,8 @@ class SealTab(Tab):
         )
 
     def _load(self) -> None:
-        for path in ask_for_files(self, "Open a seal's manifest", _MANIFESTS)[:1]:
-            self._read(path)
-
-    def _read(self, path: Path) -> None:
-        self._job.start(lambda _: read_seal(path), self._keep)
+        if paths := ask_for_files(self, "Open a seal's manifest", _MANIFESTS):
+            self._job.start(lambda _: read_seal(paths[0]), self._keep)
 
     def _keep(self, seal: Seal) -> None:
         self.state.attempt(lambda: self.state.project.keep_seal(seal))

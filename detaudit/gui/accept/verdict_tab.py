@@ -37,8 +37,8 @@ class VerdictTab(Tab):
             return
         self._show_cards(acceptance)
         self._show_runs()
-        point = f"{conditions(acceptance.result)}. {acceptance.point.describe()}"
-        self.conditions.setText("\n".join([point[0].upper() + point[1:], *acceptance.notes]))
+        used = f"Judged at {conditions(acceptance.result)}. The form overrules the top bar."
+        self.conditions.setText("\n".join([used, acceptance.point.describe(), *acceptance.notes]))
 
     def _show_cards(self, acceptance: Acceptance) -> None:
         judgements = acceptance.judgements
