@@ -39,32 +39,30 @@ def with_runners_up(diagnosis: Diagnosis) -> Diagnosis:
     return replace(diagnosis, rivals=(*diagnosis.rivals, *others)[:RIVALS])
 
 
-def chosen_by_hand(
-    diagnosis: Diagnosis, subject: Subject, reading: BoxReading, images: Ints | None
-) -> Rival:
-    """A reading of the user's own, with its evidence. `images` limits it to some."""
-    dataset, headers = diagnosis.dataset, Headers(diagnosis.dataset.images)
-    sample = Sample.of(dataset, diagnosis.subjects, headers, images).with_all_headers()
+def chosen_by_hand(diagnosis: Diagnosis, subject: Subject, reading: BoxReading) -> Rival:
+    """A reading of the user's own, with its evidence."""
+    headers = Headers(diagnosis.dataset.images)
+    sample = Sample.of(diagnosis.dataset, diagnosis.subjects, headers).with_all_headers()
     (trial,) = try_out(sample, [Proposal(reading, (diagnosis.subjects.index(subject),), 0)])
-    return replace(rival_from(trial, Confidence.UNLIKELY), images=images)
+    return rival_from(trial, Confidence.UNLIKELY)
 
 
 def with_metrics(diagnosis: Diagnosis, progress: Progress) -> Diagnosis:
     steps = tracked(diagnosis.rivals, "Scoring the rival readings", progress)
-    rivals = tuple(scored(diagnosis, rival) for rival in steps)
-    return replace(diagnosis, rivals=rivals, metrics=_metrics(diagnosis.dataset, diagnosis))
+    rivals = tuple(_scored(diagnosis, rival) for rival in steps)
+    return replace(diagnosis, rivals=rivals, metrics=metrics_of(diagnosis.dataset, diagnosis))
 
 
-def scored(diagnosis: Diagnosis, rival: Rival) -> Rival:
+def _scored(diagnosis: Diagnosis, rival: Rival) -> Rival:
     try:
-        return replace(rival, metrics=_metrics(rival.applied_to(diagnosis.dataset), diagnosis))
+        return replace(rival, metrics=metrics_of(rival.applied_to(diagnosis.dataset), diagnosis))
     except InputError:  # it takes picture sizes that nobody has given
         return rival
 
 
-def telling_images(diagnosis: Diagnosis, count: int) -> Ints:
+def telling_images(diagnosis: Diagnosis, suggestion: Rival | None, count: int) -> Ints:
     """Images to compare the readings on: with a picture, and a few boxes of each set."""
-    dataset, suggestion = diagnosis.dataset, diagnosis.suggestion
+    dataset = diagnosis.dataset
     tables = [table_of(subject.find(dataset)) for subject in diagnosis.subjects]
     boxes = np.array([np.bincount(table.image, minlength=len(dataset.images)) for table in tables])
     merit = 4.0 * (boxes > 0).all(axis=0) + (boxes[0] >= 2) + (boxes[0] <= 10)
@@ -72,10 +70,11 @@ def telling_images(diagnosis: Diagnosis, count: int) -> Ints:
     if suggestion and suggestion.images is not None:
         merit[suggestion.images] += 10
     merit += np.random.default_rng(0).random(len(merit)) / 2
-    return np.argsort(-merit)[:count]
+    ranked = np.argsort(-merit)
+    return ranked[boxes.any(axis=0)[ranked]][:count]
 
 
-def _metrics(dataset: Dataset, diagnosis: Diagnosis) -> dict[str, float | None]:
+def metrics_of(dataset: Dataset, diagnosis: Diagnosis) -> dict[str, float | None]:
     first, last = diagnosis.subjects[0], diagnosis.subjects[-1]
     if first.is_run or not last.is_run:
         return {}

@@ -66,16 +66,23 @@ class Rival:
         return None
 
     @property
+    def headline(self) -> str:
+        return f"{self._what} {'are' if self.is_sure else 'may be'} misread"
+
+    @property
     def claim(self) -> str:
         """What seems to be so, and why."""
-        whose = " and ".join(map(str, self.subjects))
-        verb = "must" if self.is_sure else "may"
-        what = "boxes" if isinstance(self.reading, BoxReading) else self.code.replace("_", " ")
-        why = f": read so, {'; '.join(self.evidence)}" if self.evidence else ""
-        claim = f"The {what} of {whose} {verb} be {self.title}{why}."
+        claim = f"{self._what} {'are evidently' if self.is_sure else 'may be'} {self.title}."
+        if self.evidence:
+            claim += f" Read so, {'; '.join(self.evidence)}."
         if self.other_side:
             claim += f" The opposite fault in {self.other_side} would look the same."
         return claim
+
+    @property
+    def _what(self) -> str:
+        what = "boxes" if isinstance(self.reading, BoxReading) else self.code.replace("_", " ")
+        return f"The {what} of {' and '.join(map(str, self.subjects))}"
 
     def edit(self, dataset: Dataset) -> Edit:
         return reread(dataset, self.subjects, self.reading, self.images)

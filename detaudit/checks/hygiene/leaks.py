@@ -23,6 +23,7 @@ _DUPLICATES = {
     Kinship.EXACT: ("duplicate_image", "Duplicate pictures", "are exact duplicates"),
     Kinship.NEAR: ("near_duplicate_image", "Pictures that look alike", "are near-duplicates"),
 }
+DUPLICATE_CODES = tuple(code for code, *_ in (*_LEAKS.values(), *_DUPLICATES.values()))
 
 
 def duplicate_findings(dataset: Dataset, duplicates: Duplicates) -> Iterator[Finding]:
