@@ -103,7 +103,7 @@ def stated_roles(sheet: Sheet, columns: Mapping[str, str]) -> Roles:
     """A column is given by its title or its number from 1. `NO_COLUMN` becomes -1."""
     titles = [title.casefold() for title in sheet.header]
     numbers = [str(column + 1) for column in range(sheet.width)]
-    roles = {}
+    roles: Roles = {}
     for role, column in columns.items():
         if role not in ROLES:
             remedy = f"Choose from {', '.join(ROLES)}."

@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from detaudit.boxes.arrays import Floats
+from detaudit.boxes.arrays import Floats, Ints
 from detaudit.exceptions import InputError
 from detaudit.formats import limits
 from detaudit.formats.filenames import is_picture
@@ -68,6 +68,11 @@ class Sheet:
             raise InputError("It has no rows below a header", file=path, remedy="Check the file.")
         sheet._square(lenient)
         return sheet
+
+    def __getitem__(self, rows: Ints) -> "Sheet":
+        chosen = rows.tolist()
+        lines = [self.lines[row] for row in chosen]
+        return Sheet(self.path, self.header, [self.rows[row] for row in chosen], lines)
 
     @property
     def width(self) -> int:

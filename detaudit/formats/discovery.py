@@ -22,7 +22,7 @@ from detaudit.formats.filenames import (
     without_suffix,
 )
 from detaudit.formats.files import Files, decode, open_source
-from detaudit.formats.splits import split_in, split_of, usual_spelling
+from detaudit.formats.splits import split_around, split_in, split_of, usual_spelling
 from detaudit.formats.table import some
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".odgt", ".xml", ".txt", ".csv", ".tsv")
@@ -114,7 +114,7 @@ def _in_file(files: Files, path: str) -> Found:
     format = recognise(head)
     if format is None:
         raise _unrecognised(files, path)
-    split = split_in("/".join(path.split("/")[-2:]), own_name=False)
+    split = split_around(parent(path))
     return Found(files, path, format, [Batch(files, [path], path, split)])
 
 
@@ -169,7 +169,7 @@ def _by_split(files: Files, source: str, format: Format, paths: list[str]) -> li
         root = Batch(files, paths, source).root
         return [Batch(files, own, source, split, root=root) for split, own in listed.items()]
     own_name = format.spread is Spread.ONE_FILE
-    outer = split_in("/".join(source.split("/")[-2:]) + "/", own_name=False)
+    outer = split_around(source)
     splits: dict[str | None, list[str]] = defaultdict(list)
     known: dict[str, str | None] = {}
     for path in paths:

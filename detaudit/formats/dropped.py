@@ -115,9 +115,8 @@ def _sort_folder(files: Files, folder: str, piles: _Piles) -> None:
         own.gt, own.pred = [folder] * bool(own.gt), [folder] * bool(own.pred)
     else:
         piles.meta += filter(_is_named_as_attributes, files.inside(folder))
-    # Conversions and copies usually lie deeper than what they were made from.
-    piles.gt += _shallowest(own.gt)
-    piles.pred += _shallowest(own.pred)
+    piles.gt += own.gt[:1] if batches else _originals(own.gt, folder)
+    piles.pred += _originals(own.pred, folder)
 
 
 def _sets(format: Format, paths: list[str], folder: str) -> Iterator[list[str]]:
@@ -174,12 +173,10 @@ def _has_scores(files: Files, format: Format, paths: list[str]) -> bool:
     return False
 
 
-def _shallowest(sources: list[str]) -> list[str]:
-    depth = min((source.count("/") for source in sources), default=0)
-    return sorted(
-        (each for each in sources if each.count("/") == depth),
-        key=lambda each: (suffix(each) == "", each),
-    )
+def _originals(sources: list[str], folder: str) -> list[str]:
+    """Copies and conversions usually lie deeper than a source at the top of the folder."""
+    on_top = [each for each in sources if folder in (each, parent(each))]
+    return sorted(on_top or sources, key=lambda each: (not suffix(each), each))
 
 
 def _is_named_as_attributes(path: str) -> bool:

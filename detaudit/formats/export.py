@@ -14,6 +14,7 @@ from detaudit.boxes.dataset import Dataset
 from detaudit.exceptions import InputError
 from detaudit.formats.codecs import box_sheet_export, coco_export, cvat, labelme, voc, yolo
 from detaudit.formats.filenames import is_picture
+from detaudit.formats.linking.linked import sources_of
 from detaudit.formats.outgoing import Outgoing
 from detaudit.formats.shapes import NATIVE_KEYS
 from detaudit.formats.table import some
@@ -105,8 +106,8 @@ def _refuse_overwriting(dataset: Dataset, path: Path, *, writes_folder: bool) ->
         return
     sources = [
         Path(os.path.realpath(name))
-        for each in (*dataset.label_sets, *dataset.runs)
-        for name in (each.source.get("path"), *each.source.get("read_with", ()))
+        for source in sources_of(dataset)
+        for name in (source.get("path"), *source.get("read_with", ()))
         if name and os.path.exists(name)
     ]
     real = Path(os.path.realpath(path))

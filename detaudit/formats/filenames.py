@@ -4,13 +4,14 @@ import posixpath
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from detaudit.images.pictures import PICTURE_SUFFIXES
 
 _TOOL_MARKS = re.compile(r"^[0-9a-f]{8}(?:-|__)|_(?:jpe?g|png|bmp|webp|tiff?)\.rf\.[0-9a-f]{32}$")
-_ANCHOR = re.compile(r"^(?:[A-Za-z]:/|[a-z][a-z0-9]*://|/|\.\./)+")
+_ANCHOR = re.compile(r"^(?:[A-Za-z][a-z0-9]*:/|/|\.\./)+")
+_IS_TIDY = re.compile(r"[\w.-]+")
 
 
 def base_name(path: str) -> str:
@@ -32,12 +33,12 @@ def without_suffix(path: str) -> str:
 
 
 def is_picture(path: str) -> bool:
-    return suffix(path) in PICTURE_SUFFIXES
+    return path[path.rfind(".") :].lower() in PICTURE_SUFFIXES
 
 
 def without_picture_suffix(name: str) -> str:
     """Names often come without a suffix, and with other dots."""
-    return name.rpartition(".")[0] if is_picture(name) else name
+    return name[: name.rfind(".")] if is_picture(name) else name
 
 
 def slashed(name: str) -> str:
@@ -51,12 +52,12 @@ def common_folder(paths: Iterable[str]) -> str:
 
 def relative_names(names: Sequence[str]) -> list[str]:
     """Names that stay inside a folder. Absolute ones lose the folders that they all share."""
-    tidy = [slashed(name.replace("://", ":/\0")).replace(":/\0", "://") for name in names]
-    shared = common_folder(name for name in tidy if _ANCHOR.match(name))
+    tidy = [name if _IS_TIDY.fullmatch(name) else slashed(name.replace("\0", "")) for name in names]
+    shared = common_folder(filter(_ANCHOR.match, tidy))
     inside = [
         _ANCHOR.sub("", name.removeprefix(shared)) if _ANCHOR.match(name) else name for name in tidy
     ]
-    return [name.replace("\0", "") if name.strip("./\0") else "unnamed" for name in inside]
+    return [name if name.strip("./") else "unnamed" for name in inside]
 
 
 def stem_key(name: str) -> str:
@@ -95,11 +96,10 @@ class NameIndex:
             rivals = self._closest(name, rivals)
         if len(rivals) != 1:
             return -1
+        if not folders_matter:
+            return rivals[0]
         folders = zip(parts[-2::-1], _parts(self._paths[rivals[0]])[-2::-1], strict=False)
-        return -1 if folders_matter and any(a != b for a, b in folders) else rivals[0]
-
-    def is_ambiguous(self, name: str) -> bool:
-        return self.find(name) < 0 and stem_key(name) in self._by_ending
+        return -1 if any(a != b for a, b in folders) else rivals[0]
 
     @cached_property
     def repeats_stems(self) -> bool:
@@ -108,7 +108,7 @@ class NameIndex:
     def _closest(self, name: str, rivals: list[int]) -> list[int]:
         """Among paths that end alike, those that the name spells out most exactly."""
         bare = without_picture_suffix(name)
-        tests = (
+        tests: tuple[Callable[[str], bool], ...] = (
             lambda path: f"/{bare}".endswith("/" + without_picture_suffix(path)),
             lambda path: base_name(without_picture_suffix(path)) == base_name(bare),
             lambda path: base_name(path) == base_name(name),
@@ -122,7 +122,8 @@ class NameIndex:
         positions = defaultdict(list)
         for position, path in enumerate(self._paths):
             parts = _parts(path)
-            for start in range(len(parts)):
+            positions[parts[-1]].append(position)
+            for start in range(len(parts) - 1):
                 positions["/".join(parts[start:])].append(position)
         return dict(positions)
 

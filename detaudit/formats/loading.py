@@ -35,7 +35,8 @@ def load(
         tables = {name: _read(found, batches[name]) for name in _named(found, batches, split)}
     for name, table in tables.items():
         if with_pictures:
-            find_pictures(table, batches[name], pictures)
+            per_image = found.format.spread is Spread.FILE_PER_IMAGE
+            find_pictures(table, batches[name], pictures, per_image=per_image)
         if batches[name].split and not batches[name].as_run:
             for image in table.images:
                 image.attributes.setdefault("split", name)

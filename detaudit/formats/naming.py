@@ -37,9 +37,9 @@ def set_names(paths: Sequence[Path], taken: Sequence[str]) -> list[str]:
     return chosen
 
 
-def names_near(found: Found, folder: str) -> Iterator[tuple[Names, str, bool]]:
+def names_near(found: Found) -> Iterator[tuple[Names, str, bool]]:
     """Class names, nearest first: the names, their file, and whether it is the source's own."""
-    files = found.files
+    files, folder = found.files, found.batches[0].root
     if found.description and (names := found.description.names()):
         yield names, found.description.path, True
     for level in range(4):
@@ -54,7 +54,7 @@ def names_near(found: Found, folder: str) -> Iterator[tuple[Names, str, bool]]:
         folder = parent(folder)
 
 
-def name_label_classes(table: Table, found: Found, folder: str, given: Names | None) -> None:
+def name_label_classes(table: Table, found: Found, given: Names | None) -> None:
     """Give names to indices, and to names the order and unused classes of the source's own list."""
     are_defaults = table.source.pop("default_names", False)
     if (
@@ -63,7 +63,7 @@ def name_label_classes(table: Table, found: Found, folder: str, given: Names | N
         and all(each.name and each.id is not None for each in table.classes)
     ):
         return
-    names, file, is_own = next(names_near(found, folder), (None, "", False))
+    names, file, is_own = next(names_near(found), (None, "", False))
     if are_defaults and not (names or given):
         return
     if given and names and is_own and given != names:

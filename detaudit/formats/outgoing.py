@@ -15,7 +15,7 @@ from detaudit.boxes.dataset import Dataset, LabelSet
 from detaudit.formats.documents import Json
 from detaudit.formats.filenames import without_picture_suffix
 from detaudit.formats.ignore_fields import REGION_NAME, kind_fields
-from detaudit.formats.linking.linked import box_frames
+from detaudit.formats.linking.linked import box_frames, sources_of
 from detaudit.formats.table import Id
 from detaudit.progress import Progress, tracked
 
@@ -61,7 +61,7 @@ class Outgoing:
     def image_keys(self) -> list[int]:
         covered = self.label_set.covered.copy()
         covered[self.label_set.labels.image] = True
-        return np.flatnonzero(covered).tolist()  # type: ignore[no-any-return]
+        return np.flatnonzero(covered).tolist()
 
     @cached_property
     def class_ids(self) -> dict[int, Id | None]:
@@ -71,8 +71,8 @@ class Outgoing:
         """
         dataset = self.dataset
         own = dict(self.label_set.source.get("classes", ()))
-        sources = (*dataset.label_sets, *dataset.runs)
-        foreign = {key for each in sources for key, _ in each.source.get("classes", ())}
+        sources = sources_of(dataset)
+        foreign = {key for source in sources for key, _ in source.get("classes", ())}
         foreign -= set(self.label_set.labels.class_.tolist())
         in_use = dataset.classes.in_use.tolist()
         ids = {key: dataset.classes.source_id[key] for key in in_use}

@@ -32,34 +32,32 @@ _EMPTY = Dataset()
 
 def read_sources(sources: Sources, into: Dataset = _EMPTY, progress: Progress = silent) -> Dataset:
     """Append the sources' label sets and runs to a dataset, whose keys keep their meaning."""
+    linker = Linker(into)
+    pictures = Folder.given(sources.images) if sources.images else None
+    names = read_names(*open_source(sources.names)) if sources.names else None
+    labels, predictions = _discover(sources, progress)
+    is_alone = not (labels or linker.has_labels)
     with _paused_collector():
-        linker = Linker(into)
-        pictures = Folder.given(sources.images) if sources.images else None
-        names = read_names(*open_source(sources.names)) if sources.names else None
-        labels, predictions = _discover(sources, progress)
-        is_alone = not (labels or linker.has_labels)
         runs = [load(each, sources.split, pictures, with_pictures=is_alone) for each in predictions]
         tables = [load(each, sources.split, pictures, runs=runs) for each in labels]
-
         side_files = [os.path.abspath(path) for path in (sources.names, sources.meta) if path]
-        for table in (*tables, *runs) if side_files else ():
-            table.source["read_with"] = side_files
-
-        taken = [each.name for each in into.label_sets]
-        for found, table, name in zip(labels, tables, set_names(sources.gt, taken), strict=True):
-            name_label_classes(table, found, found.batches[0].root, names)
+        for table in (*tables, *runs):
+            table.source |= {"read_with": side_files} if side_files else {}
             read_frames(table.images, table.remarks, progress)
-            linker.add_labels(table, name, Stated(sources.gt_box, None, sources.columns))
+
+        titles = set_names(sources.gt, [each.name for each in into.label_sets])
+        for found, table, title in zip(labels, tables, titles, strict=True):
+            name_label_classes(table, found, names)
+            linker.add_labels(table, title, Stated(sources.gt_box, None, sources.columns))
         if pictures and not labels:
             _add_pictures(linker, pictures, not predictions, progress)
-        taken = [each.name for each in into.runs]
-        for found, table, name in zip(
-            predictions, runs, set_names(sources.pred, taken), strict=True
-        ):
-            progress(f"Placing {name}", None)
-            read_frames(table.images, table.remarks, progress)
+
+        titles = set_names(sources.pred, [each.name for each in into.runs])
+        for found, table, title in zip(predictions, runs, titles, strict=True):
+            progress(f"Placing {title}", None)
             own = names or _own_names(found, table, is_alone)
-            linker.add_run(table, name, Stated(sources.pred_box, own, sources.columns))
+            linker.add_run(table, title, Stated(sources.pred_box, own, sources.columns))
+
         remarks = (tables or runs)[0].remarks if tables or runs else Remarks()
         add_attributes(linker.images.entries, sources, remarks)
         is_split_by_folder = all(each.batches[0].split for each in labels)
@@ -94,7 +92,7 @@ def _own_names(found: Found, table: Table, is_alone: bool) -> Names | None:
     """A list of names among a run's files, or beside them when no labels can say better."""
     if all(each.name for each in table.classes):
         return None
-    names, _, is_own = next(names_near(found, found.batches[0].root), (None, "", False))
+    names, _, is_own = next(names_near(found), (None, "", False))
     return names if is_own or is_alone else None
 
 

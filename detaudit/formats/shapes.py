@@ -39,7 +39,7 @@ def rotated(outline: Floats, degrees: float, pivot: ArrayLike) -> Floats:
     """Turned clockwise, as seen on screen."""
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     centre = np.asarray(pivot, dtype=float)
-    return (outline - centre) @ np.array([[cos, sin], [-sin, cos]]) + centre
+    return points((outline - centre) @ np.array([[cos, sin], [-sin, cos]]) + centre)
 
 
 def outline_extra(outline: Floats) -> Json:

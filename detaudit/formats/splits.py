@@ -27,6 +27,12 @@ def split_in(path: str, *, own_name: bool) -> str | None:
     return next(filter(None, map(split_of, reversed(names))), None)
 
 
+def split_around(folder: str) -> str | None:
+    """The split of a folder whose own or parent's name is nothing else, such as `valid/labels`."""
+    names = [name for name in folder.split("/")[:-3:-1] if name.isalnum()]
+    return next(filter(None, map(split_of, names)), None)
+
+
 def wanted_splits(option: str) -> list[str]:
     """The splits in a `--split` value such as `train,valid`."""
     return list(dict.fromkeys(usual_spelling(name.strip()) for name in option.split(",")))

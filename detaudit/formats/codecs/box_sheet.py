@@ -70,11 +70,9 @@ def read(batch: Batch) -> Table:
     _require_decided(sheet, roles, stated, batch.as_run, is_open)
     batch.progress(batch.step, 0.5)
     readings = _open_readings(sheet, roles) if is_open else _readings(sheet, roles)
-    has_box = ~np.isnan(readings[0].numbers).all(axis=1)
+    has_box = np.asarray(~np.isnan(readings[0].numbers).all(axis=1))
     images, image = _images(sheet, roles)
-    boxes = Sheet(
-        path, sheet.header, *(list(compress(it, has_box)) for it in (sheet.rows, sheet.lines))
-    )
+    boxes = sheet[np.flatnonzero(has_box)]
     readings = [_for_boxes(reading, has_box, batch.as_run) for reading in readings]
     table = Table(images, [], image[has_box], np.zeros(len(boxes.rows), np.int32), readings)
     is_classed = np.ones(len(table), bool)
@@ -185,13 +183,7 @@ def _images(sheet: Sheet, roles: Roles) -> tuple[list[SourceImage], Ints]:
     if "" in cells:
         raise sheet.fault(cells.index(""), "The row names no image")
     names, image = encoded(cells)
-    firsts = np.unique(image, return_index=True)[1].tolist()
-    first = Sheet(
-        sheet.path,
-        sheet.header,
-        [sheet.rows[row] for row in firsts],
-        [sheet.lines[row] for row in firsts],
-    )
+    first = sheet[np.unique(image, return_index=True)[1]]
     images = [SourceImage(name) for name in names]
     if "image_id" in roles:
         for each, id in zip(images, map(typed, first.column(roles["image_id"])), strict=True):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from detaudit.boxes.arrays import Floats, Ints
+from detaudit.boxes.arrays import Floats, Ints, Mask
 from detaudit.boxes.conventions import Convention
 from detaudit.boxes.tables import ANY_CLASS, LabelKind, objects
 from detaudit.exceptions import InputError
@@ -170,7 +170,8 @@ def _add_details(table: Table, annotations: Sequence[Json], *, ignores_regions: 
 
 def _fields(annotation: Json, keys: Sequence[str]) -> tuple[Json | None, Json | None]:
     """What can be sliced by, and the rest."""
-    attributes, extra = {}, {}
+    attributes: Json = {}
+    extra: Json = {}
     for key in keys:
         if key in annotation:
             value = annotation[key]
@@ -188,5 +189,5 @@ def _column(annotations: Sequence[Json], key: str) -> list[Any]:
     return [annotation.get(key) for annotation in annotations]
 
 
-def _flags(annotations: Sequence[Json], key: str) -> Any:
+def _flags(annotations: Sequence[Json], key: str) -> Mask:
     return np.array([cell in (1, "1", "true") for cell in _column(annotations, key)], dtype=bool)

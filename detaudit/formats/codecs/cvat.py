@@ -113,7 +113,9 @@ def _add_shape(
     else:
         collector.skipped[shape.tag] += 1
         return
-    texts = {key: shape.attrib[key] for key in ("occluded", "group_id") if key in shape.attrib}
+    texts: dict[str, str] = {
+        key: shape.attrib[key] for key in ("occluded", "group_id") if key in shape.attrib
+    }
     texts |= {each.get("name", ""): each.text or "" for each in shape.iterfind("attribute")}
     fields = fields | {name: typed(text) for name, text in texts.items()}
     collector.add(image, label, numbers, fields, extra=extra)

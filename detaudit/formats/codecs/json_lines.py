@@ -5,7 +5,7 @@ import numpy as np
 from detaudit.boxes.conventions import Convention
 from detaudit.exceptions import InputError
 from detaudit.formats.batch import Batch, Head
-from detaudit.formats.table import Reading, SourceImage, Table, classes_from, frame_of, scores
+from detaudit.formats.table import Id, Reading, SourceImage, Table, classes_from, frame_of, scores
 
 _CLASS_KEYS = ("cls", "class", "classes", "labels", "l", "k")
 
@@ -15,7 +15,9 @@ def recognises(head: Head) -> bool:
 
 
 def read(batch: Batch) -> Table:
-    images, counts, boxes, score, class_ = [], [], [np.empty((0, 4))], [], []
+    images, counts, boxes = [], [], [np.empty((0, 4))]
+    score: list[float | None] = []
+    class_: list[Id | None] = []
     for record in batch.json_lines():
         count = len(record["b"])
         own_scores = record.get("c") or [None] * count

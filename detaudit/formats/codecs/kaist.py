@@ -1,7 +1,5 @@
 """KAIST's result text: the image's number from 1, left, top, width, height and the score."""
 
-from itertools import pairwise
-
 from detaudit.boxes.conventions import Convention
 from detaudit.formats.batch import Batch, Head
 from detaudit.formats.rows import Rows
@@ -10,10 +8,11 @@ from detaudit.formats.table import Reading, SourceImage, Table, classes_from, en
 
 def recognises(head: Head) -> bool:
     fits = head.mostly_numbers(lambda row: len(row) == 6 and row[0].is_integer() and row[0] >= 0)
-    if not (head.alone and fits and "," in head.text):
+    if not (fits and "," in head.text and any(row[1] > 2 for row in head.numbers if row[1:])):
         return False
-    in_pixels = any(row[1] > 2 for row in head.numbers if len(row) > 1)
-    return in_pixels and all(first[0] <= second[0] for first, second in pairwise(head.numbers))
+    numbers = [row[0] for row in head.numbers]
+    # In a folder it could be one image's boxes, with a class first; a run's file is far longer.
+    return numbers == sorted(numbers) and (head.alone or (head.is_cut and len(set(numbers)) > 2))
 
 
 def read(batch: Batch) -> Table:

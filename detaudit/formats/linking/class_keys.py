@@ -28,7 +28,9 @@ class Evidence(NamedTuple):
 
 
 ONLY_CLASS = "object"
-_PLACEHOLDER = re.compile(rf"class_-?\d+|{ONLY_CLASS}")
+_ALPHABETICAL = "the classes in alphabetical order"
+_UNCONFIRMED = " No overlap with the labels confirms this: give the names with --names."
+_PLACEHOLDER = re.compile(rf"(?:unknown_)?class_-?\d+|{ONLY_CLASS}")
 _PLURAL = re.compile(r"(?<=ss|ch|sh|.x|us)es$|(?<=..[^su])s$")
 _SYNONYMS = {"aeroplane": "airplane", "motorbike": "motorcycle", "sofa": "couch", "tvmonitor": "tv"}
 
@@ -72,7 +74,8 @@ class ClassRegister:
             targets = self._by_evidence(table, cache(evidence), names, may_count_from_1)
         own_names = _distinct_names(table, targets)
         spelled = self._spellings(own_names)
-        keys, new, respelled = [], [], []
+        keys: list[int] = []
+        new, respelled = [], []
         for each, name in zip(table.classes, own_names, strict=True):
             if name in spelled:
                 respelled.append(f"{name} as {spelled[name]}")
@@ -144,12 +147,17 @@ class ClassRegister:
             return Candidate(words, targets, int(boxes[np.array(fits, dtype=bool)].sum()), trusted)
 
         candidates = [
-            candidate(words, tuple(numbering.get(each) for each in ids), trusted)  # type: ignore[arg-type]
+            candidate(words, tuple(numbering.get(each) for each in ids), trusted)
             for words, numbering, trusted in self._rules(names, may_count_from_1)
         ]
         stated = [each for each in candidates if each.trusted and each.fit]
         if len(ids) == 1 and stated:  # a model that names one class throughout proves no shift
             candidates = stated
+        elif table.source["format"] == "coco-results" and any(
+            it.fit == len(table) for it in stated
+        ):
+            # The format promises the labels' own ids. Another order is for the diagnosis to find.
+            candidates = [each for each in candidates if _ALPHABETICAL not in each.words]
         if not stated and self._key_of:
             learned = self._learned(table, *evidence())
             candidates.append(candidate("from the labels that they overlap", learned, False))
@@ -158,10 +166,19 @@ class ClassRegister:
             return (None,) * len(ids)
         if chosen.words:
             pairs = sorted(zip(ids, table.classes, chosen.value, strict=True), key=_id_first)
-            mapping = [f"{_own_name(each, '')} → {name}" for _, each, name in pairs if name]
+            mapping = [f"{each.name or each.id} → {name}" for _, each, name in pairs if name]
+            if ids == [""] and not table.classes[0].name:
+                table.remarks.notes.append(f"It names no class, so every box is {chosen.value[0]}.")
+                return chosen.value
             doubt = "" if chosen.trusted or overlaps_under(chosen.value).any() else _UNCONFIRMED
             table.remarks.notes.append(f"Classes were read {chosen.words}: {some(mapping)}.{doubt}")
-        return chosen.value
+        # An id without a place must not fall into the unnamed class that has the same number.
+        numbered = {name for numbering in self._numberings for name in numbering.values()}
+        strays = [_own_name(each) for each in table.classes]
+        return tuple(
+            name or (f"unknown_{stray}" if stray in numbered and not each.name else None)
+            for name, stray, each in zip(chosen.value, strays, table.classes, strict=True)
+        )
 
     def _rules(self, names: Names | None, from_1: bool) -> Iterator[tuple[str, Names, bool]]:
         """Words for the user, the name that each id gets, and whether the rule is trusted."""
@@ -182,7 +199,7 @@ class ClassRegister:
             for numbering in self._numberings
         ]
         lists = [("the labels' classes", each) for each in (*by_id, known)]
-        lists += [("the classes in alphabetical order", sorted(known))]
+        lists += [(_ALPHABETICAL, sorted(known))]
         lists += [("COCO's 80 classes", COCO_NAMES), ("Pascal VOC's classes", VOC_NAMES)]
         for title, listed in lists:
             for first in (0, 1):
@@ -210,9 +227,6 @@ class ClassRegister:
         return tuple(self._entries[found[own]].name if own in found else None for own in places)
 
 
-_UNCONFIRMED = " No overlap with the labels confirms this: give the names with --names."
-
-
 def _distinct_names(table: Table, targets: Targets) -> list[str]:
     """A name for every class. Of two with one name, the one that has boxes keeps it."""
     names = [name or _own_name(each) for each, name in zip(table.classes, targets, strict=True)]
@@ -225,10 +239,10 @@ def _distinct_names(table: Table, targets: Targets) -> list[str]:
     return names
 
 
-def _own_name(each: SourceClass, prefix: str = "class_") -> str:
+def _own_name(each: SourceClass) -> str:
     if each.name or each.id is None:
         return each.name or ONLY_CLASS
-    return f"{prefix}{each.id}" if isinstance(_as_number(each.id), int) else str(each.id)
+    return f"class_{each.id}" if isinstance(_as_number(each.id), int) else str(each.id)
 
 
 def _parents(classes: Sequence[SourceClass]) -> list[SourceClass]:

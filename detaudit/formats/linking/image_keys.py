@@ -2,8 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from detaudit.boxes.dataset import Images, Picture
 from detaudit.exceptions import InputError
 from detaudit.formats.filenames import NameIndex, stem_key
 from detaudit.formats.linking.evidence import Candidate, choose
+from detaudit.formats.linking.linked import is_unsized
 from detaudit.formats.table import Id, SourceImage, Table, some
 from detaudit.images.pictures import PictureFile
 
@@ -24,10 +27,10 @@ _LAST_NUMBER = re.compile(r"(\d{1,18})\D*$")
 class ImageRegister:
     """The dataset's images, as they grow during one import."""
 
-    def __init__(self, images: Images, locked: bool) -> None:
+    def __init__(self, images: Images, *, locked: bool) -> None:
         """`locked`: boxes lie on a nominal frame, so an image of unknown size has to stay so."""
         self._before = images
-        self._locked = ~images.frame.all(axis=1) & locked
+        self._locked = is_unsized(images.frame) & locked
         self.entries = [
             SourceImage(path, id, (w, h), picture=picture, extra=extra)
             for path, id, (w, h), picture, extra in zip(
@@ -61,6 +64,13 @@ class ImageRegister:
         index, own = NameIndex(self.paths()), NameIndex(list(map(str, table.images)))
         folders_matter = bool(self.entries) and (index.repeats_stems or own.repeats_stems)
         keys = list(self._by_name(table, index, folders_matter))
+        nameless = {
+            each.name: key for key, each in enumerate(self.entries) if each.name == str(each.id)
+        }
+        for position, image in enumerate(table.images) if nameless else ():
+            keys[position] = (
+                nameless.get(str(image.id), -1) if keys[position] < 0 else keys[position]
+            )
         taken = {key for key, image in zip(keys, table.images, strict=True) if self._is(key, image)}
         for position, (key, image) in enumerate(zip(keys, table.images, strict=True)):
             is_free = key not in taken or self._is(key, image)
@@ -132,10 +142,11 @@ class ImageRegister:
             },
         )
 
-    def refuse_strangers(self, table: Table) -> InputError:
+    def refuse_strangers(self, table: Table, labelled: Ints) -> InputError:
+        examples = ", ".join(_described(self.entries[key]) for key in labelled[:2])
         return InputError(
-            f"None of its images ({some(table.images, 3)}) is among the labelled ones "
-            f"({some([_described(entry) for entry in self.entries[:4]], 3).partition(' and ')[0]})",
+            f"None of its images ({some(table.images, 3)}) is among the labelled ones, "
+            f"such as {examples or 'none'}",
             file=table.source.get("path"),
             remedy="Check that both describe the same pictures, or choose another --split.",
         )
@@ -195,8 +206,8 @@ class ImageRegister:
                 yield f"by id{change}", _looked_up(list(map(str, moved)), known), False
 
 
-def _looked_up(values: Sequence[Hashable], keys: dict[str, int] | dict[int, int]) -> Keys:
-    return tuple([keys.get(value, -1) for value in values])  # type: ignore[call-overload]
+def _looked_up(values: Sequence[Hashable], keys: Mapping[Any, int]) -> Keys:
+    return tuple(map(keys.get, values, repeat(-1)))
 
 
 def _by_id(images: Sequence[SourceImage], keys: Sequence[int]) -> dict[str, int]:

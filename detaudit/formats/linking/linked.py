@@ -1,7 +1,7 @@
 """A table whose images, classes and layout are settled, as label sets or runs."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 
 from detaudit.boxes.arrays import Floats, Ints, Mask, Objects
 from detaudit.boxes.conventions import Convention, areas
-from detaudit.boxes.dataset import Federation, LabelSet, Run
+from detaudit.boxes.dataset import Dataset, Federation, LabelSet, Run
 from detaudit.boxes.tables import BoxTable, Labels, Predictions, objects
 from detaudit.exceptions import InputError
 from detaudit.formats import limits
@@ -19,6 +19,14 @@ from detaudit.formats.table import Reading, Table, renumbered, some
 
 NOMINAL_SIDE = 1000
 """Normalised boxes on an image of unknown size are laid on a square this many pixels wide."""
+
+
+def sources_of(dataset: Dataset) -> list[Mapping[str, Any]]:
+    return [each.source for each in dataset.label_sets] + [each.source for each in dataset.runs]
+
+
+def is_unsized(frames: Floats) -> Mask:
+    return np.asarray(frames.min(axis=1, initial=np.inf) <= 0)
 
 
 def box_frames(frames: Floats, image: Ints) -> Floats:
@@ -162,12 +170,8 @@ class Linked:
         ids = [each.id for each in self.table.classes]
         source["classes"] = list(map(list, zip(self.class_keys.tolist(), ids, strict=True)))
         notes = list(self.table.remarks.notes)
-        unsized = (
-            ~frames[self.image_keys[np.unique(self.table.image)]].all(axis=1)
-            if self.reading.convention.normalised
-            else np.zeros(0, bool)
-        )
-        if unsized.any():
+        unsized = is_unsized(frames)[self.image_keys[np.bincount(self.table.image).nonzero()]]
+        if self.reading.convention.normalised and unsized.any():
             source["nominal_frame"] = NOMINAL_SIDE
             notes.append(
                 f"Image sizes are unknown ({unsized.sum():,} of {len(unsized):,}), so boxes lie on "
@@ -179,12 +183,12 @@ class Linked:
 
 def join_disjoint_annotators(table: Table) -> None:
     """Annotators who shared out the images made one label set, not several partial ones."""
-    column = table.details.get("annotator")
     authors = [set(image.finished_by) for image in table.images]
-    for place, author in (
-        zip(table.image.tolist(), column, strict=True) if column is not None else ()
-    ):
-        authors[place].add(author)
+    if "annotator" in table.details:
+        for place, author in set(
+            zip(table.image.tolist(), table.details["annotator"], strict=True)
+        ):
+            authors[place].add(author)
     names = sorted(filter(None, set().union(*authors)))
     if len(names) < 2:
         return

@@ -11,7 +11,7 @@ import numpy as np
 from detaudit.boxes.arrays import Floats, Ints, Mask
 from detaudit.boxes.conventions import Convention
 from detaudit.boxes.dataset import Dataset, LabelSet, Named
-from detaudit.boxes.tables import BoxTable
+from detaudit.boxes.tables import BoxTable, Predictions
 from detaudit.exceptions import InputError
 from detaudit.formats import limits
 from detaudit.formats.class_names import Names
@@ -20,7 +20,13 @@ from detaudit.formats.linking import evidence
 from detaudit.formats.linking.class_keys import ClassRegister, Evidence
 from detaudit.formats.linking.image_keys import ImageRegister, Keys
 from detaudit.formats.linking.layout import as_stated, choose_reading
-from detaudit.formats.linking.linked import Linked, join_disjoint_annotators, pixel_boxes
+from detaudit.formats.linking.linked import (
+    Linked,
+    is_unsized,
+    join_disjoint_annotators,
+    pixel_boxes,
+    sources_of,
+)
 from detaudit.formats.table import Reading, Table, some
 
 _INDEXED_FORMATS = ("yolo", "text")
@@ -40,10 +46,8 @@ class Linker:
 
     def __init__(self, into: Dataset) -> None:
         self._into = into
-        self._had_nominal_frame = any(
-            "nominal_frame" in each.source for each in (*into.label_sets, *into.runs)
-        )
-        self.images = ImageRegister(into.images, self._had_nominal_frame)
+        is_nominal = any("nominal_frame" in source for source in sources_of(into))
+        self.images = ImageRegister(into.images, locked=is_nominal)
         self._classes = ClassRegister(into.classes)
         self._label_sets: list[Linked] = []
         self._runs: list[Linked] = []
@@ -129,11 +133,11 @@ class Linker:
         return Linked(name, table, reading, keys, class_keys)
 
     def known_boxes(self, frames: Floats) -> BoxTable:
-        """Every label so far."""
-        tables = [BoxTable(*[np.empty(0, np.int32)] * 2, np.empty((0, 4)))]
-        for each in self._into.label_sets:
-            tables.append(BoxTable(each.labels.image, each.labels.class_, each.labels.box))
-        return BoxTable.concatenate(tables + [each.boxes(frames) for each in self._label_sets])
+        """Every label so far or, when labels come after a run, its predictions."""
+        tables: list[BoxTable] = [each.labels for each in self._into.label_sets]
+        tables += [each.boxes(frames) for each in self._label_sets]
+        tables = tables or [each.predictions for each in self._into.runs] or [Predictions.empty()]
+        return BoxTable.concatenate([BoxTable(it.image, it.class_, it.box) for it in tables])
 
     def _report_strangers(self, table: Table, keys: Ints) -> None:
         """Predictions on images without labels are kept, and said not to be scored."""
@@ -144,19 +148,18 @@ class Linker:
             covered[linked.image_keys] = True
             covered[linked.background] = True
         boxes = np.bincount(table.image, minlength=len(keys))
-        strangers = np.flatnonzero(~covered[keys] & (boxes > 0))
-        if len(table) and boxes[strangers].sum() == len(table):
-            del self.images.entries[int(np.flatnonzero(covered).max(initial=-1)) + 1 :]
-            raise self.images.refuse_strangers(table)
-        names = [table.images[place] for place in strangers]
+        is_stranger = ~covered[keys]
+        total = int(boxes[is_stranger].sum())
+        if total and total == len(table):
+            raise self.images.refuse_strangers(table, np.flatnonzero(covered))
+        names = [table.images[place] for place in np.flatnonzero(is_stranger & (boxes > 0))]
         open_ended = [each for each in self._label_sets if each.table.omits_empty_images]
-        if names and open_ended and not self._are_ambiguous(names):
+        if open_ended and is_stranger.any() and not self._are_ambiguous(names):
             for linked in open_ended:
-                linked.background += keys[strangers].tolist()
-            problem = "Images with predictions but no label file count as background"
+                linked.background += keys[is_stranger].tolist()
+            problem = "Images that have predictions but are not in the labels count as background"
             table.remarks.find("background_images", "warning", problem, names)
         else:
-            total = int(boxes[strangers].sum())
             problem = f"Predictions on images that no labels cover ({total:,}) are not scored"
             table.remarks.find("unmatched_images", "warning", problem, names)
 
@@ -167,7 +170,7 @@ class Linker:
 
     def _refuse_mixed_units(self, frames: Floats) -> None:
         """Fractions and pixels cannot be compared on an image of unknown size."""
-        unsized = ~frames.all(axis=1)
+        unsized = is_unsized(frames)
         if not unsized.any():
             return
         seen = np.zeros((2, len(frames)), bool)
