@@ -4,7 +4,8 @@ import numpy as np
 
 from detaudit.agreement.panel import Panel
 from detaudit.agreement.units import Units
-from detaudit.boxes.arrays import Floats
+from detaudit.analysis.bootstrap import Weights
+from detaudit.boxes.arrays import Floats, Ints
 from detaudit.evaluation.curves import defined_mean
 
 
@@ -34,7 +35,7 @@ class Coincidences:
         """NaN where all values are equal."""
         return _alpha(self._observed, self._totals)
 
-    def pooled(self, weights: Floats | None = None) -> Floats:
+    def pooled(self, weights: Floats | Weights | None = None) -> Floats:
         """Empty images add nothing. `weights` is (resamples, images)."""
         weights = np.ones(len(self._observed)) if weights is None else weights
         return _alpha(weights @ self._observed, weights @ self._totals.astype(float))
@@ -53,7 +54,7 @@ class Coincidences:
         return _alpha(self._observed.sum() + empty, totals)
 
 
-def _alpha(observed: Floats, totals: Floats) -> Floats:
+def _alpha(observed: Floats | Ints, totals: Floats | Ints) -> Floats:
     totals = totals.astype(float)
     count, expected = totals.sum(axis=-1), (totals * (totals - 1)).sum(axis=-1)
     varies = np.count_nonzero(totals, axis=-1) > 1

@@ -1,5 +1,6 @@
 """What a perfect detector would score against a label set, given how noisy its labels are."""
 
+import math
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
@@ -19,7 +20,7 @@ from detaudit.evaluation.matcher import HIGHEST_THRESHOLD
 from detaudit.evaluation.outcomes import FALSE_ALARM, HIT
 from detaudit.evaluation.protocols import AreaRule
 
-_DRAWS, _FEWEST_DRAWS_PER_CLASS = 60_000, 300
+_DRAWS, _FEWEST_DRAWS_PER_CLASS, _MOST_TRIALS = 60_000, 100, 4000
 
 
 class Limits(NamedTuple):
@@ -58,7 +59,7 @@ class Ceiling:
         self.counted: Mask = labels.is_object & has_area(labels.box)
         self.counted &= label_set.covered[labels.image]
         rows = np.flatnonzero(self.counted)
-        self._rows = rows[stable_order(-sizes(labels.box[rows]))]
+        self._rows: Ints = rows[stable_order(-sizes(labels.box[rows]))]
 
     @property
     def upper_bound(self) -> float | None:
@@ -85,8 +86,9 @@ class Ceiling:
     def per_class(self, labels: Mask | None = None, iou: float | None = None) -> Floats:
         """(3, classes), in the order of `Limits`; NaN for a class without labels."""
         if iou is not None:
-            return self._simulate(labels, [iou])[0]
-        table = self._whole if labels is None else self._simulate(labels, LADDER.tolist())
+            table = self._simulate(labels, [iou])
+        else:
+            table = self._whole if labels is None else self._simulate(labels, LADDER.tolist())
         return np.asarray(table.mean(axis=0))
 
     def by_iou(self, thresholds: Sequence[float] | None = None) -> dict[float, Limits]:
@@ -99,7 +101,7 @@ class Ceiling:
         rows = self._chosen(labels)
         if not len(rows):
             return None
-        rows = np.tile(rows, -(-_DRAWS // len(rows)))
+        rows = np.tile(rows, math.ceil(_DRAWS / len(rows)))
         table, rng = self.label_set.labels, np.random.default_rng(self._seed)
         draws = self._noise.draw(table.class_[rows], table.box[rows, 2:], rng)
         return float(np.mean(draws.overlap >= min(match_iou, HIGHEST_THRESHOLD)))
@@ -141,8 +143,9 @@ class Ceiling:
 def _trials(by_class: Groups) -> tuple[Ints, Ints, Ints]:
     """Each trial's class; and for each draw, its trial and label. Rare classes repeat more."""
     count = np.diff(by_class.start)
-    wanted = max(_DRAWS // max(np.count_nonzero(count), 1), _FEWEST_DRAWS_PER_CLASS)
-    trial_class = np.repeat(np.arange(len(count)), -(-wanted // count.clip(1)) * (count > 0))
+    wanted = max(_DRAWS // max(int(np.count_nonzero(count)), 1), _FEWEST_DRAWS_PER_CLASS)
+    trials = np.ceil(wanted / count.clip(1)).clip(max=_MOST_TRIALS).astype(int) * (count > 0)
+    trial_class = np.repeat(np.arange(len(count)), trials)
     length = count[trial_class]
     trial = np.repeat(np.arange(len(trial_class)), length)
     within = np.arange(len(trial)) - (np.cumsum(length) - length)[trial]

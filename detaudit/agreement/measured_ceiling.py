@@ -18,7 +18,7 @@ from detaudit.evaluation.curves import defined_mean
 from detaudit.evaluation.ladder import LADDER
 
 _STRAY = len(LADDER) + 1  # a hit's grade is the number of thresholds that it passes
-_GRADES = _STRAY + 1
+_TINY = 1e-12  # less than any weight, so that an empty sum can be divided by
 _MOST_BINS, _ROWS_PER_BIN = 10, 60
 
 
@@ -89,7 +89,7 @@ class MeasuredCeiling:
         grade = np.where(errors.is_hit, _grades(errors.overlap), _STRAY)
         cells, cell = np.unique(errors.class_ * raters + errors.rater, return_inverse=True)
         tally = _tally(cell, len(cells), grade, errors.weight)
-        weight = tally.sum(axis=-1)
+        weight = tally[0]
         scored = np.bincount(cells // raters, np.nan_to_num(_unranked(tally)) * weight)
         return defined_mean(ratio(scored, np.bincount(cells // raters, weight)))
 
@@ -100,15 +100,15 @@ class MeasuredCeiling:
         total, defined = np.zeros((2, 2, len(self._resampling.weights)))
         for class_, places, tally in self._tallies():
             drawn = np.vstack([np.ones(len(places)), self._resampling.weights[:, places]])
-            binned = np.tensordot(drawn, tally, 1)
-            figures = np.stack([_unranked(binned.sum(axis=1)), _size_ranked(binned)])
+            binned = np.tensordot(tally, drawn.T, 1)
+            figures = np.stack([_unranked(binned.sum(axis=0)), _size_ranked(binned)])
             per_class[:, class_] = figures[:, 0]
             total += np.nan_to_num(figures[:, 1:])
             defined += ~np.isnan(figures[:, 1:])
         return per_class, ratio(total, defined)
 
     def _tallies(self) -> Iterator[tuple[int, Ints, Floats]]:
-        """Per class: its images, and weights as (those images, size bins from large, grades)."""
+        """Per class: its images, and a tally over them for each size bin, from the largest."""
         table = self._rows
         by_class = group_by(table.class_, self._classes, stable_order(-table.size))
         for class_ in np.flatnonzero(np.diff(by_class.start)).tolist():
@@ -116,40 +116,38 @@ class MeasuredCeiling:
             bins = min(_MOST_BINS, max(len(rows) // _ROWS_PER_BIN, 1))
             occurs = np.bincount(table.place[rows]) > 0
             places, image = np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[table.place[rows]]
-            cell = image * bins + np.arange(len(rows)) * bins // len(rows)
+            cell = np.arange(len(rows)) * bins // len(rows) * len(places) + image
             tally = _tally(cell, len(places) * bins, table.grade[rows], table.weight[rows])
-            yield class_, places, tally.reshape(len(places), bins, _GRADES)
+            yield class_, places, tally.reshape(-1, bins, len(places)).swapaxes(0, 1)
 
 
 def _grades(overlap: Floats, strays: int = 0) -> Ints:
-    return np.concatenate([np.searchsorted(LADDER, overlap, "right"), np.full(strays, _STRAY)])
+    passed = (overlap >= LADDER[:, None]).sum(axis=0, dtype=np.int8)
+    return np.concatenate([passed, np.full(strays, _STRAY, np.int8)])
 
 
 def _tally(group: Ints, groups: int, grade: Ints, weight: Floats) -> Floats:
-    cell = group.astype(np.int64) * _GRADES + grade
-    return np.bincount(cell, weight, groups * _GRADES).reshape(groups, _GRADES).astype(float)
-
-
-def _passing(tally: Floats) -> Floats:
-    """The weight of all hits, then of those that pass each threshold."""
-    return tally @ np.tril(np.ones((_GRADES, _STRAY))) - tally[..., _STRAY:]
+    """(2 + thresholds, groups): the weight of all rows, of hits, and of hits that pass each."""
+    cell = grade.astype(np.int64) * groups + group
+    graded = np.bincount(cell, weight, (_STRAY + 1) * groups).reshape(_STRAY + 1, groups)
+    return np.vstack([graded.sum(axis=0), graded[-2::-1].cumsum(axis=0)[::-1]], dtype=float)
 
 
 def _unranked(tally: Floats, exact_share: float = 0.0) -> Floats:
     """Precision is the share of hits times the share that pass; recall is the share that pass."""
-    passing = _passing(tally)
-    hits = passing[..., 0]
-    passed = np.nan_to_num(ratio(passing[..., 1:], hits[..., None]))
-    passed = exact_share + (1 - exact_share) * passed
-    return ratio(hits, tally.sum(axis=-1)) * (passed**2).mean(axis=-1)
+    shown, hits, passed = tally[0], tally[1], tally[2:]
+    passing = exact_share + (1 - exact_share) * passed / np.maximum(hits, _TINY)
+    return np.asarray(ratio(hits, shown) * (passing**2).mean(axis=0))
 
 
 def _size_ranked(binned: Floats) -> Floats:
-    """`binned` is (resamples, bins, grades). A bin's precision is on the envelope, midway."""
-    passing, shown = _passing(binned), binned.sum(axis=-1, keepdims=True)
-    hits, passed = passing[..., 0].sum(axis=1), passing[..., 1:]
-    all_passed, all_shown = passed.cumsum(axis=1), shown.cumsum(axis=1) + np.finfo(float).tiny
-    midway = (all_passed - passed / 2) / (all_shown - shown / 2)
-    later = np.maximum.accumulate((all_passed / all_shown)[:, ::-1], axis=1)[:, ::-1]
-    area = (np.maximum(midway, later) * passed).sum(axis=1).mean(axis=-1)
-    return np.where(shown.any(axis=(1, 2)), np.nan_to_num(ratio(area, hits)), np.nan)
+    """`binned` has a tally for each bin. A bin's precision is the envelope's at its middle."""
+    above = binned.sum(axis=0)
+    present, hits = above[0] > 0, np.maximum(above[1], _TINY)
+    area, envelope = np.zeros((2, *above[2:].shape))
+    for tally in binned[::-1]:
+        np.maximum(envelope, above[2:] / np.maximum(above[0], _TINY), out=envelope)
+        above -= tally / 2
+        area += np.maximum(envelope, above[2:] / np.maximum(above[0], _TINY)) * tally[2:]
+        above -= tally / 2
+    return np.where(present, area.mean(axis=0) / hits, np.nan)

@@ -89,6 +89,8 @@ def draw_session(dataset: Dataset, plan: Plan, earlier: Sequence[Session] = ()) 
     classes = {
         name: dataset.classes.key_of[name] for name in plan.classes or dataset.classes.key_of
     }
+    if not all(name.strip() for name in classes):
+        raise InputError("A class needs a name")
     if not classes:
         raise InputError("A session needs a class", remedy="Name the classes to be labelled.")
 

@@ -54,7 +54,7 @@ class Agreement:
         if not len(panel.images):
             raise InputError(
                 "No image was finished by two annotators, so there is nothing to compare",
-                remedy="Check that their files name the same images, or merge more packs.",
+                remedy="Check that their files name the same images, and the slice if any.",
             )
         self.annotators = panel.names
         self._comparisons = self._with_run = Comparisons(panel)

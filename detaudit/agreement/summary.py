@@ -68,7 +68,7 @@ def ceiling_summary(ceiling: Ceiling, size_edges: Sequence[float] | None = None)
         **ceiling.limits()._asdict(),
         "by_class": [
             row(names[key], count[key], Limits(*map(defined, per_class[:, key])))
-            for key in np.flatnonzero(count)
+            for key in np.flatnonzero(count).tolist()
         ],
         "by_size": [row(name, band.sum(), ceiling.limits(band)) for name, band in bands.items()],
         "by_iou": [{"match_iou": iou, **at._asdict()} for iou, at in ceiling.by_iou().items()],

@@ -14,9 +14,12 @@ if TYPE_CHECKING:
     from detaudit.agreement.ceiling import Ceiling
     from detaudit.agreement.session import Session
     from detaudit.agreement.study import Agreement
+    from detaudit.analysis.slices import Slice
 
 ASSUMED_NOISE = "assumed_noise_px"
 """The project document that holds the edge noise which the user set."""
+SETS_ARE_INDEPENDENT = "label_sets_are_independent"
+"""True once the user says so. Sets without an annotator may be versions of one another."""
 
 
 class AgreementMethods(SessionMethods):
@@ -28,6 +31,7 @@ class AgreementMethods(SessionMethods):
         session: str | None = None,
         run: str | None = None,
         gold: str | None = None,
+        within: str = "",
         bootstrap: int = 1000,
         seed: int = 0,
         **options: Any,
@@ -35,8 +39,10 @@ class AgreementMethods(SessionMethods):
         """Compare label sets: by default those of annotators, or else all of them.
 
         `run` places a run beside them, at the score threshold in force. `gold` names trusted
-        labels to hold each annotator against; a session's gold images need no naming.
+        labels to hold each annotator against; a session's gold images need no naming. `within`
+        is a slice; an object is in it if any annotator's box of it is.
         """
+        from detaudit.agreement.narrowing import Narrowing
         from detaudit.agreement.panel import choose_raters
         from detaudit.agreement.study import Agreement, run_as_rater
 
@@ -50,6 +56,10 @@ class AgreementMethods(SessionMethods):
         if origin := self._session_behind(raters):
             trusted = origin.restrict(dataset, trusted) if trusted else origin.gold(dataset)
             beside = beside and origin.restrict(dataset, beside)
+        if within:
+            part = Narrowing(dataset, raters, self._slice_named(within))
+            raters = part.annotators
+            trusted, beside = trusted and part.beside(trusted), beside and part.beside(beside)
         return Agreement(
             dataset,
             raters,
@@ -67,17 +77,19 @@ class AgreementMethods(SessionMethods):
         *,
         label_set: str | None = None,
         annotators: Sequence[str] | None = None,
+        within: str = "",
         seed: int = 0,
         **options: Any,
     ) -> "Ceiling":
         """What a perfect detector would score against a label set, by default the reference.
 
         With `noise_px`, each edge of a label is taken to be off by up to so many pixels.
-        Without, the noise is measured from the annotators.
+        Without, the noise is measured from the annotators. `within` is a slice.
         """
         from detaudit.agreement.carrying import measured_noise
         from detaudit.agreement.ceiling import Ceiling
         from detaudit.agreement.noise import EdgeNoise, Noise
+        from detaudit.analysis.slices import members_of
 
         dataset, rule = self.dataset, settings_from(settings, options).rules.area_rule
         scored = dataset.label_set(label_set)
@@ -92,7 +104,12 @@ class AgreementMethods(SessionMethods):
         else:
             noise, basis = measured_noise(dataset, self.annotators(annotators), scored)
         measured = noise_px is None
-        return Ceiling(dataset, scored, noise, basis, measured=measured, seed=seed, area_rule=rule)
+        whole = Ceiling(dataset, scored, noise, basis, measured=measured, seed=seed, area_rule=rule)
+        if not within:
+            return whole
+        return whole.within(
+            members_of(dataset, self._slice_named(within), label_set=label_set).labels
+        )
 
     def ceiling_in_force(
         self, settings: Settings | None = None, *, label_set: str | None = None
@@ -101,11 +118,16 @@ class AgreementMethods(SessionMethods):
         from detaudit.agreement.panel import annotator_sets
 
         self.dataset.label_set(label_set)
-        if len(annotator_sets(self.dataset)) >= 2:
+        if len(annotator_sets(self.dataset)) >= 2 or self.recall(SETS_ARE_INDEPENDENT):
             with suppress(InputError):  # they may have no object in common yet
                 return self.ceiling(None, settings, label_set=label_set)
         assumed = self.recall(ASSUMED_NOISE)
         return None if assumed is None else self.ceiling(assumed, settings, label_set=label_set)
+
+    def _slice_named(self, expression: str) -> "Slice":
+        from detaudit.analysis.slices import SAVED_SLICES, parse_slice
+
+        return parse_slice(expression, self.recall(SAVED_SLICES))
 
     def _session_behind(self, raters: Sequence[LabelSet]) -> "Session | None":
         """The latest session that any of them worked in."""

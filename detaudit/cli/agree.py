@@ -5,13 +5,22 @@ from typing import Annotated
 
 from typer import Option
 
+from detaudit.agreement.habits import Habits
 from detaudit.agreement.notes import SHARED_ERRORS, notes_on
 from detaudit.agreement.pairwise import GroupScore
 from detaudit.agreement.study import Agreement
 from detaudit.agreement.summary import agreement_summary
 from detaudit.analysis.bootstrap import USUAL_RESAMPLES
 from detaudit.analysis.breakdown import parse_edges
-from detaudit.cli.options import Json, Seed, SettingOptions, SourceOptions, with_option_groups
+from detaudit.cli.options import (
+    Json,
+    OneSlice,
+    Seed,
+    SettingOptions,
+    SourceOptions,
+    joined,
+    with_option_groups,
+)
 from detaudit.cli.output import print_json, print_notes, print_table, say
 from detaudit.wording import counted, figure, interval, percent
 
@@ -33,6 +42,7 @@ def command(
     session: SessionName = None,
     run: Annotated[str | None, Option(help="A run to place beside the annotators.")] = None,
     gold: Annotated[str | None, Option(help="A trusted label set to hold them against.")] = None,
+    slices: OneSlice = None,
     size_edges: SizeEdges = None,
     bootstrap: Annotated[int, Option(help="Resamples of the images; 0: none.")] = USUAL_RESAMPLES,
     seed: Seed = 0,
@@ -49,12 +59,15 @@ def command(
             session=session,
             run=run,
             gold=gold,
+            within=joined(slices),
             bootstrap=bootstrap,
             seed=seed,
         )
     if json:
-        print_json(agreement_summary(agreement, edges))
+        print_json({**agreement_summary(agreement, edges), "slice": joined(slices)})
         return
+    if slices:
+        say(f"Slice: {joined(slices)}")
     _print_headline(agreement)
     _print_habits(agreement)
     _print_groups("class", agreement.by_class())
@@ -93,23 +106,14 @@ def _print_headline(agreement: Agreement) -> None:
 
 
 def _print_habits(agreement: Agreement) -> None:
-    header = ["annotator", "images", "boxes", "F1", "missed", "added", "F1 on gold", "stands out"]
-    rows = [
-        [
-            *(one.name, one.images, one.boxes, figure(one.f1)),
-            *(
-                percent(one.missed),
-                percent(one.added),
-                figure(one.gold and one.gold.f1),
-                one.remark,
-            ),
-        ]
-        for one in agreement.habits
-    ]
-    if agreement.gold is None:
-        for line in (header, *rows):
-            del line[-2]
-    _section(header, rows, most=None)
+    def cells(one: Habits) -> list[object]:
+        on_gold = [figure(one.gold.f1 if one.gold else None)] if agreement.gold else []
+        shares = figure(one.f1), percent(one.missed), percent(one.added)
+        return [one.name, one.images, one.boxes, *shares, *on_gold, one.remark]
+
+    gold = ["F1 on gold"] if agreement.gold else []
+    header = ["annotator", "images", "boxes", "F1", "missed", "added", *gold, "stands out"]
+    _section(header, [cells(one) for one in agreement.habits], most=None)
 
 
 def _print_groups(title: str, scores: Sequence[GroupScore]) -> None:

@@ -7,7 +7,6 @@ from typer import Option
 from detaudit.agreement.ceiling import Limits
 from detaudit.agreement.summary import ceiling_summary
 from detaudit.analysis.breakdown import parse_edges
-from detaudit.analysis.slices import SAVED_SLICES, members_of, parse_slice
 from detaudit.cli.agree import Annotators, SizeEdges
 from detaudit.cli.options import (
     Json,
@@ -44,11 +43,13 @@ def command(
     settings, edges = options.settings, parse_edges(size_edges) if size_edges else None
     with sources.open() as project:
         ceiling = project.ceiling(
-            noise_px, settings, label_set=reference, annotators=annotators, seed=seed
+            noise_px,
+            settings,
+            label_set=reference,
+            annotators=annotators,
+            within=joined(slices),
+            seed=seed,
         )
-        if slices:
-            part = parse_slice(joined(slices), saved=project.recall(SAVED_SLICES))
-            ceiling = ceiling.within(members_of(project.dataset, part, label_set=reference).labels)
     summary = ceiling_summary(ceiling, edges)
     if json:
         at_match_iou = ceiling.limits(iou=settings.match_iou)._asdict()

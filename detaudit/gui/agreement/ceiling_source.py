@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from detaudit.api.agreement import ASSUMED_NOISE
+from detaudit.api.agreement import ASSUMED_NOISE, SETS_ARE_INDEPENDENT
 from detaudit.boxes.dataset import LabelSet
 from detaudit.gui.jobs import Job
 from detaudit.gui.state import AppState
@@ -40,8 +40,8 @@ class CeilingSource(QObject):
 
     def _conditions(self) -> object:
         state = self._state
-        noise = state.project.recall(ASSUMED_NOISE)
-        return state.dataset, state.label_set, state.settings.rules.area_rule, noise
+        choices = state.project.recall(ASSUMED_NOISE), state.project.recall(SETS_ARE_INDEPENDENT)
+        return state.dataset, state.label_set, state.settings.rules.area_rule, choices
 
     def _announce_if_stale(self) -> None:
         if self._asked not in (None, self._conditions()):

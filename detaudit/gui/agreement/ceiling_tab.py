@@ -1,27 +1,20 @@
 """What a perfect detector would score against the reference, beside what the run does score."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QTimer
 
-from detaudit.agreement.ceiling import Ceiling, Limits
+from detaudit.agreement.ceiling import Limits
 from detaudit.agreement.noise import EdgeNoise
 from detaudit.agreement.notes import SHARED_ERRORS
 from detaudit.agreement.panel import annotator_sets
 from detaudit.agreement.size_bands import size_bands
-from detaudit.agreement.summary import ceiling_summary
-from detaudit.analysis.slices import sliced
-from detaudit.api.agreement import ASSUMED_NOISE
-from detaudit.api.project import Project
+from detaudit.api.agreement import ASSUMED_NOISE, SETS_ARE_INDEPENDENT
 from detaudit.boxes.conventions import sizes
-from detaudit.evaluation.curves import defined_mean
 from detaudit.evaluation.ladder import LADDER
-from detaudit.evaluation.result import Result
 from detaudit.exceptions import InputError
+from detaudit.gui.agreement.ceiling_figures import Figures, Question, answer
 from detaudit.gui.agreement.study_state import StudyState
 from detaudit.gui.agreement.titled import titled
 from detaudit.gui.jobs import Job
@@ -32,10 +25,9 @@ from detaudit.gui.widgets.series import Line
 from detaudit.gui.widgets.table import Column, Table
 from detaudit.gui.widgets.threshold import Threshold
 from detaudit.gui.widgets.tiles import OrEmpty, Tile
-from detaudit.progress import Progress
 from detaudit.review.picks import Pick
 from detaudit.review.styles import GREEN, ORANGE, PURPLE
-from detaudit.wording import figure, interval
+from detaudit.wording import figure
 
 _USUAL_NOISE_PX, _NOISE_STOPS = 1.0, np.arange(101) / 10
 _PAUSE_MS = 100
@@ -47,30 +39,18 @@ _LIMITS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class _Figures:
-    ceiling: Ceiling
-    summary: dict[str, Any]
-    typical: str
-    """A sentence on the ceiling against one annotator, if it was measured."""
-    run: str | None = None
-    run_ap: dict[str, float | None] | None = None
-    """Overall under `AP`, and for each class and size band under its slice."""
-    run_by_iou: Sequence[float | None] = ()
-
-
 class CeilingTab(View):
     def __init__(self, study: StudyState) -> None:
         super().__init__(study.app)
         self._study, self._job = study, Job(self, "Working out the ceiling", keeps_up=True)
         self._noise_px: float = self.state.project.recall(ASSUMED_NOISE, _USUAL_NOISE_PX)
         self._prefers_measured = True
-        self.figures: _Figures | None = None
+        self.figures: Figures | None = None
         self.source = Choice(chosen=self._choose_source, tip="Where the label noise comes from")
         self.source.setMinimumContentsLength(22)
         self.noise = Threshold("Edge noise (px)", _ASSUMED, _NOISE_STOPS, "{:g}".format)
         self.noise.setFixedWidth(280)
-        self.keep = button("", self._toggle_kept, "link")
+        self.keep = button("", lambda: self._keep(not self._is_kept()), "link")
         self.headline, self.caveat = text("", "title", wrap=True), text("", "muted", wrap=True)
         self.tiles = {name: Tile(title) for name, (title, *_) in _LIMITS.items()}
         self.plot = Plot("By Match IoU", "Match IoU", "AP", y_range=UNIT)
@@ -78,7 +58,7 @@ class CeilingTab(View):
         self._lay_out()
 
         self._keep_soon = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self._keep_soon.timeout.connect(lambda: self.state.remember(ASSUMED_NOISE, self._noise_px))
+        self._keep_soon.timeout.connect(partial(self._keep, True))
         self.noise.changed.connect(self._set_noise)
         self.by_size.opened.connect(self._open_size)
         self.by_class.opened.connect(self._open_class)
@@ -97,18 +77,14 @@ class CeilingTab(View):
         self.noise.setVisible(not measured)
         self.noise.show_value(self._noise_px)
         self._show_kept()
-        project, settings, result = state.project.in_memory(), state.settings, state.result
-        noise, name, names = (
+        question = Question(
             None if measured else self._noise_px,
+            state.settings,
             state.label_set.name,
             self._study.names,
+            state.slice,
         )
-
-        def work(progress: Progress) -> _Figures:
-            ceiling = project.ceiling(noise, settings, label_set=name, annotators=names)
-            typical = _typical(project, names) if measured else ""
-            return _work_out(ceiling, typical, result, progress)
-
+        work = partial(answer, question, state.project.in_memory(), state.result)
         self._job.start(work, self._show, self._refuse)
 
     def _lay_out(self) -> None:
@@ -128,10 +104,10 @@ class CeilingTab(View):
         controls = row(source, self.noise, self.keep, STRETCH, spacing=16, margin=(10, 6))
         self.setLayout(column(frame(controls, "top"), (self.body, 1), spacing=0))
 
-    def _show(self, figures: _Figures) -> None:
+    def _show(self, figures: Figures) -> None:
         self.figures, ceiling, run_ap = figures, figures.ceiling, figures.run_ap
         if ceiling.size_ranked is None:
-            self.body.show_empty("The reference has no labels", "Choose another in the top bar.")
+            self.body.show_empty("There are no labels here", "Change the reference or the slice.")
             return
         self.body.show_content()
         target = f"perfect detector would get about {figure(ceiling.size_ranked, 2)}"
@@ -141,7 +117,8 @@ class CeilingTab(View):
             else f"On AP, a {target}."
         )
         caveat = SHARED_ERRORS if ceiling.measured else "It knows nothing of missed objects."
-        against = f"Against {ceiling.label_set.name}, {ceiling.basis}."
+        within = f" where {self.state.slice}" if self.state.slice else ""
+        against = f"Against {ceiling.label_set.name}{within}, {ceiling.basis}."
         self.caveat.setText(f"{against}{figures.typical} {caveat}")
         by_iou, lines = ceiling.by_iou().values(), []
         for name, (title, colour, detail) in _LIMITS.items():
@@ -169,17 +146,19 @@ class CeilingTab(View):
             self._keep_soon.start()
             self.refresh()
 
-    def _show_kept(self) -> None:
-        """With annotators, Metrics draws the measured ceiling whatever is set here."""
-        kept = self.state.project.recall(ASSUMED_NOISE) is not None
-        self.keep.setText(
-            "Take it off the Metrics plots" if kept else "Draw it on the Metrics plots"
-        )
-        self.keep.setVisible(not self._is_measured and len(annotator_sets(self.state.dataset)) < 2)
+    def _is_kept(self) -> bool:
+        document = SETS_ARE_INDEPENDENT if self._is_measured else ASSUMED_NOISE
+        return self.state.project.recall(document) is not None
 
-    def _toggle_kept(self) -> None:
-        kept = self.state.project.recall(ASSUMED_NOISE) is not None
-        self.state.remember(ASSUMED_NOISE, None if kept else self._noise_px)
+    def _show_kept(self) -> None:
+        """With annotators, Metrics draws the measured ceiling whatever is chosen here."""
+        self.keep.setText(f"{'Take it off' if self._is_kept() else 'Draw it on'} the Metrics plots")
+        self.keep.setVisible(len(annotator_sets(self.state.dataset)) < 2)
+
+    def _keep(self, drawn: bool) -> None:
+        measured = self._is_measured
+        self.state.remember(SETS_ARE_INDEPENDENT, (drawn and measured) or None)
+        self.state.remember(ASSUMED_NOISE, self._noise_px if drawn and not measured else None)
 
     def _open_size(self, place: int, _: int) -> None:
         if self.figures:
@@ -196,34 +175,7 @@ class CeilingTab(View):
             self.state.open_boxes(Pick(name, labels.id[members]))
 
 
-def _typical(project: Project, annotators: Sequence[str]) -> str:
-    try:
-        ceiling = project.agree(annotators=annotators).ceiling
-    except InputError:  # the annotators overlap with the reference, but not with each other
-        return ""
-    return (
-        f" Against a typical annotator it would get {figure(ceiling.size_ranked, 2)} "
-        f"({interval(ceiling.size_ranked_ci, 2)})."
-    )
-
-
-def _work_out(
-    ceiling: Ceiling, typical: str, result: Result | None, progress: Progress
-) -> _Figures:
-    summary = ceiling_summary(ceiling)
-    if result is None or not result.run.scored or result.label_set is not ceiling.label_set:
-        return _Figures(ceiling, summary, typical)
-    per_class = zip(result.dataset.classes.name, result.ladder.per_class["AP"], strict=True)
-    run_ap = {"AP": result.metrics["AP"], **{f"class {name}": ap for name, ap in per_class}}
-    for band in summary["by_size"]:
-        run_ap[f"size {band['name']}"] = sliced(result, band["name"], progress=progress).metrics[
-            "AP"
-        ]
-    by_iou = [defined_mean(ap) for ap in result.ladder.figures.average_precision[:, 0].T]
-    return _Figures(ceiling, summary, typical, result.run.name, run_ap, by_iou)
-
-
-def _columns(kind: str, figures: _Figures) -> list[Column]:
+def _columns(kind: str, figures: Figures) -> list[Column]:
     rows = figures.summary[f"by_{kind}"]
     columns = [
         Column(kind.capitalize(), [one["name"] for one in rows]),

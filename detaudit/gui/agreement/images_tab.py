@@ -47,7 +47,7 @@ class ImagesTab(StudyView):
         self.image: int | None = None
         super().__init__(study, self._lay_out())
         self.setFocusProxy(self.canvas)
-        self.table.row_chosen.connect(lambda place: self._show_image(self._ranked.image[place]))
+        self.table.row_chosen.connect(lambda row: self._show_image(int(self._ranked.image[row])))
         self.raters.itemChanged.connect(self._toggle_rater)
         study.focus_changed.connect(self._open_focus)
 
@@ -152,7 +152,8 @@ class ImagesTab(StudyView):
         }
 
     def _differing_in(self, image: int) -> Ints:
-        return self._differing[self.agreement.everyone.comparisons.image[self._differing] == image]
+        images = self.agreement.everyone.comparisons.image
+        return self._differing[np.flatnonzero(images[self._differing] == image)]
 
     def _draw_boxes(self, image: int) -> None:
         pairwise, rows = self.agreement.everyone, self._differing_in(image)

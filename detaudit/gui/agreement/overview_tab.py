@@ -50,7 +50,7 @@ class OverviewTab(StudyView):
             name: Tile(name, partial(self._open_tile, name), _TIPS[name]) for name in _TIPS
         }
         self.pairs = HeatMap("annotator-pairs")
-        self.curve = Plot("Agreement against Match IoU", "Match IoU", "Pairwise F1", y_range=UNIT)
+        self.curve = Plot("By Match IoU", "Match IoU", "Pairwise F1", y_range=UNIT)
         self.habits = Table("annotators", stretch=None)
         self.habits.horizontalHeader().setStretchLastSection(True)
         self.by_class, self.by_size = Table("agreement-by-class"), Table("agreement-by-size")
@@ -60,7 +60,7 @@ class OverviewTab(StudyView):
         page = column(
             row(*((tile, 1) for tile in self.tiles.values())),
             self.notes,
-            row((self._pairs_card, 1), (self.curve, 1)),
+            row((self._pairs_card, 3), (self.curve, 2)),
             titled("Each annotator against the others", self.habits),
             row((titled("By class", self.by_class), 1), (titled("By size", self.by_size), 1)),
             self._confusions_card,
@@ -133,7 +133,8 @@ class OverviewTab(StudyView):
             columns = [str(number) for number in range(1, len(names) + 1)]
             rows = [f"{name} {number}" for name, number in zip(names, columns, strict=True)]
         self.pairs.show_matrix(Matrix(rows, columns, agreement.everyone.matrix, describe=describe))
-        self._pairs_card.setFixedHeight(min(max(100 + 24 * len(names), 240), 470))
+        for panel in (self._pairs_card, self.curve):
+            panel.setFixedHeight(min(max(100 + 24 * len(names), 240), 470))
 
     def _open_tile(self, name: str) -> None:
         if name == _CEILING:

@@ -82,17 +82,19 @@ class StudyState(QObject):
         app, settings = self.app, self.app.settings
         run = app.run_name if self.with_run else None
         scored = (app.dataset, settings) if run else None
-        subject = self.raters(), app.dataset.classes, app.dataset.images, self._gold(), run, scored
+        project, names, within = app.project, self.names, app.slice
+        sources = self.raters(), self._gold(), app.dataset.classes, app.dataset.images
+        subject = sources, within, run, scored
         if self._asked == (subject, settings.match_iou):
             return
         self._asked = subject, settings.match_iou
         earlier = self.study if subject == self._shown else None
-        project, names = app.project, self.names
 
         def work(progress: Progress) -> Study:
             if earlier:
                 return _read(earlier.agreement.at(settings.match_iou), earlier.f1_by_iou, progress)
-            return _read(project.agree(settings, annotators=names, run=run), None, progress)
+            agreement = project.agree(settings, annotators=names, run=run, within=within)
+            return _read(agreement, None, progress)
 
         self._job.start(
             work,
