@@ -119,7 +119,7 @@ class Bootstrap:
         `evidence` is per image, such as its number of labels. None if it all lies in one unit.
         """
         samples = samples[~np.isnan(samples)]
-        units = effective_units(self.dependence.per_unit(evidence))
+        units = effective_units(np.abs(self.dependence.per_unit(evidence)))
         if estimate is None or len(samples) < 2 or units <= 1:
             return None
         tail = (1 - CONFIDENCE) / 2

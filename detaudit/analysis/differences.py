@@ -70,9 +70,12 @@ def difference(a: Estimate, b: Estimate, labels: Ints, bootstrap: Bootstrap | No
     delta = None if a.value is None or b.value is None else b.value - a.value
     ci = None
     if bootstrap and a.samples is not None and b.samples is not None:
-        ci = bootstrap.interval(delta, b.samples - a.samples, labels, (-1.0, 1.0))
+        # A difference in recall rests only on the units in which the runs differ.
         telling = labels if a.hits is None or b.hits is None else b.hits - a.hits
-        if ci and np.count_nonzero(bootstrap.dependence.per_unit(telling)) < _FEWEST_TO_TELL:
+        too_few = np.count_nonzero(bootstrap.dependence.per_unit(telling)) < _FEWEST_TO_TELL
+        evidence = labels if too_few else telling
+        ci = bootstrap.interval(delta, b.samples - a.samples, evidence, (-1.0, 1.0))
+        if ci and too_few:
             ci = min(ci[0], 0.0), max(ci[1], 0.0)
     return _judged(delta, ci)
 

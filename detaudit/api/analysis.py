@@ -59,7 +59,6 @@ class AnalysisMethods(ImportMethods):
         copy.snapshot = replace(
             self.snapshot, dataset=with_ignored(self.dataset, slice_, label_set)
         )
-        copy.notes = self.notes
         return copy
 
     def slice(

@@ -35,7 +35,11 @@ class SliceOptions:
     seed: Seed = 0
 
     def applied_to(self, project: Project, reference: str | None) -> Project:
-        return project.ignoring(self.ignore, label_set=reference) if self.ignore else project
+        if not self.ignore:
+            return project
+        copy = project.ignoring(self.ignore, label_set=reference)
+        copy.notes = project.notes
+        return copy
 
     @property
     def has_slices(self) -> bool:

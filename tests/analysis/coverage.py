@@ -10,16 +10,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from detaudit.analysis.bootstrap import Bootstrap
+from detaudit.analysis.comparison import compare
 from detaudit.analysis.dependence import dependence_of
-from detaudit.analysis.differences import difference, estimates_of
 from detaudit.analysis.intervals import wilson
-from detaudit.analysis.slice_figures import figures_of
 from detaudit.analysis.slices import sliced
 from detaudit.boxes.dataset import Classes, Dataset, Images, LabelSet, Run
 from detaudit.boxes.tables import Labels, Predictions, objects
 from detaudit.evaluation.result import evaluate
 from detaudit.evaluation.settings import Settings
-from detaudit.progress import silent
 
 SETTINGS = Settings(score=0.4)
 
@@ -83,6 +81,7 @@ def coverage(footage, sets, resamples, population=60_000):
         ),
         "precision": a.rates["precision"],
         "AP": a.metrics["AP"],
+        "AP50": a.metrics["AP50"],
         "AP difference": b.metrics["AP"] - a.metrics["AP"],
         "recall difference": b.rates["recall"] - a.rates["recall"],
     }
@@ -95,19 +94,17 @@ def coverage(footage, sets, resamples, population=60_000):
 
 def _intervals(dataset, resamples, seed):
     (a, b), dependence = _parts(dataset), dependence_of(dataset)
-    bootstrap, labels = Bootstrap(dependence, resamples, seed), a.required_per_image
-    figures = figures_of(a, dependence, bootstrap)
-    first, second = (
-        estimates_of(one, bootstrap, resample_ap=True, progress=silent) for one in (a, b)
-    )
+    bootstrap = Bootstrap(dependence, resamples, seed)
+    comparison = compare(a, [a.result, b.result], [], dependence, bootstrap)
+    (figures, _), (pair,) = comparison.runs, comparison.pairs
+    hits, false_alarms, misses = a.counts_per_image.T
     return {
-        **{name: figures[f"{name}_ci"] for name in ("recall", "precision", "AP")},
-        "recall, no bootstrap": dependence.rate_interval(a.counts_per_image[:, 0], labels),
+        "recall": bootstrap.rate_interval(hits, hits + misses),
+        "precision": bootstrap.rate_interval(hits, hits + false_alarms),
+        "recall, no bootstrap": figures["recall_ci"],
         "recall, as if independent": wilson(figures["tp"], figures["labels"]),
-        **{
-            f"{name} difference": difference(first[name], second[name], labels, bootstrap)["ci"]
-            for name in ("AP", "recall")
-        },
+        **{name: figures[f"{name}_ci"] for name in ("AP", "AP50")},
+        **{f"{name} difference": pair[name]["ci"] for name in ("AP", "recall")},
     }
 
 
@@ -122,5 +119,5 @@ FOOTAGE = {
 
 if __name__ == "__main__":
     for title, each in FOOTAGE.items():
-        shares = coverage(each, sets=1000, resamples=1000, population=1_000_000 // each.frames)
+        shares = coverage(each, sets=1000, resamples=256, population=1_000_000 // each.frames)
         print(f"{title}:", ", ".join(f"{name} {share:.1%}" for name, share in shares.items()))
