@@ -21,17 +21,20 @@ from detaudit.gui.shell.opener import Opener
 from detaudit.gui.shell.window import MainWindow
 
 _QUIET_SECONDS = 1.0
+_TITLE_BAR = 40
 
 
 def run(begin: Callable[[Opener], object] | None, screenshot: Path | None) -> None:
     application = QApplication(["detaudit"])
     application.setDesktopFileName("detaudit")
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # safe, since every action is already on disk
-    sys.setswitchinterval(0.001)  # so that a busy worker holds up the UI thread only briefly
-    collect_garbage_on_ui_thread(application)
+    prepare_process(application)
     window = MainWindow()
     sys.excepthook = partial(report_exception, window)
-    window.show()
+    if window.height() + _TITLE_BAR > window.screen().availableSize().height() and not screenshot:
+        window.showMaximized()
+    else:
+        window.show()
     if begin:
         QTimer.singleShot(0, lambda: begin(window.opener))
     if screenshot is None:
@@ -42,7 +45,12 @@ def run(begin: Callable[[Opener], object] | None, screenshot: Path | None) -> No
     wait_until_idle(0)
 
 
-def collect_garbage_on_ui_thread(parent: QObject) -> None:
+def prepare_process(application: QApplication) -> None:
+    sys.setswitchinterval(0.001)  # so that a busy worker holds up the UI thread only briefly
+    _collect_garbage_on_ui_thread(application)
+
+
+def _collect_garbage_on_ui_thread(parent: QObject) -> None:
     """A widget that the collector frees from a worker thread crashes Qt."""
 
     def collect() -> None:

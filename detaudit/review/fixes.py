@@ -13,6 +13,7 @@ from detaudit.evaluation.items import Items
 from detaudit.evaluation.outcomes import FALSE_ALARM, MISS
 from detaudit.evaluation.result import Result
 from detaudit.exceptions import InputError
+from detaudit.review.overlay import BoxKey
 
 _SAME_BOX = 0.999
 
@@ -21,6 +22,8 @@ class Fix(NamedTuple):
     title: str
     edit: Callable[[LabelSet], Edit]
     """Given the label set as it is by then."""
+    mends: tuple[BoxKey, ...] = ()
+    """The miss and the false alarm that it turns into one hit."""
 
 
 def accept(run: Run, row: int, label_set: LabelSet) -> Edit:
@@ -57,12 +60,13 @@ def fix_for(result: Result, items: Items, index: int) -> Fix | None:
     row, label_id = pair_of(result, items, index)
     cause, run = Cause(items.cause[index]), result.run
     if row is not None and label_id is not None:
+        pair = BoxKey(False, row), BoxKey(True, label_id)
         is_missed = result.label_outcome[result.labels.rows_of(label_id)] == MISS
         if is_missed and cause is Cause.POOR_LOCATION:
-            return Fix("Snap the label", partial(snap, run, row, label_id))
+            return Fix("Snap the label", partial(snap, run, row, label_id), pair)
         if is_missed and cause is Cause.WRONG_CLASS:
             name = result.dataset.classes.name[run.predictions.class_[row]]
-            return Fix(f"Relabel as {name}", partial(reclassify, run, row, label_id))
+            return Fix(f"Relabel as {name}", partial(reclassify, run, row, label_id), pair)
     if row is not None and items.outcome[index] == FALSE_ALARM:
         return Fix("Accept as a label", partial(accept, run, row))
     if label_id is not None and cause in (Cause.UNDETECTED, Cause.TAKEN):

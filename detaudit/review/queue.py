@@ -1,6 +1,6 @@
 """The review queue: the boxes that a query asks for, in order, with their verdicts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -82,9 +82,10 @@ class Queue:
         found = np.flatnonzero(self._codes == (2 * box.id + box.is_label if box else -1))
         return int(found[0]) if len(found) else None
 
-    def next_unjudged(self, start: int) -> int | None:
+    def next_unjudged(self, start: int, passing: Sequence[BoxKey] = ()) -> int | None:
         """From `start` on, and then round from the beginning."""
-        waiting = np.flatnonzero(~self.is_judged)
+        passed = np.isin(self._codes, [2 * box.id + box.is_label for box in passing])
+        waiting = np.flatnonzero(~self.is_judged & ~passed)
         return (
             int(waiting[np.searchsorted(waiting, start) % len(waiting)]) if len(waiting) else None
         )

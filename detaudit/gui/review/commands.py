@@ -79,7 +79,7 @@ class ReviewCommands:
         elif self._commit(
             lambda: fix.edit(self._state.label_set).then(self._judging(Decision.LABEL_WRONG, note))
         ):
-            self._review.advance(labels_changed=True)
+            self._review.advance(labels_changed=True, mended=fix.mends)
 
     def _judging(self, decision: Decision | None, note: str | None) -> Edit:
         verdict = None

@@ -50,7 +50,7 @@ class ReviewState(QObject):
         self._building = Job(self, "Finding causes")
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._build)
-        state.result_changed.connect(self._pause.start)
+        state.result_changed.connect(self._take_result)
         state.records_changed.connect(self._take_verdicts)
         self._pause.start()
 
@@ -102,9 +102,9 @@ class ReviewState(QObject):
             on_it = self.index is not None
             self.go_to((self._place + (step if on_it or step < 0 else 0)) % len(self.queue))
 
-    def advance(self, *, labels_changed: bool) -> None:
+    def advance(self, *, labels_changed: bool, mended: Sequence[BoxKey] = ()) -> None:
         """To the next box without a verdict. An edit may clear that one too: then look again."""
-        index = self.queue.next_unjudged(self._place) if self.queue else None
+        index = self.queue.next_unjudged(self._place, mended) if self.queue else None
         if index is None:
             self.state.notify("Every box in this queue has a verdict.")
         else:
@@ -152,6 +152,9 @@ class ReviewState(QObject):
     def set_tone(self, tone: Tone) -> None:
         self.tone = tone
         self.display_changed.emit()
+
+    def _take_result(self) -> None:
+        self._pause.start(0 if self._on_arrival else _PAUSE_MS)
 
     def _build(self) -> None:
         state = self.state

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from detaudit.evaluation.suppression import EarlierNms
 
 _HUNDREDTHS = np.arange(1, 101) / 100
+_MOST_SUGGESTED = 2000
 _NMS_TIP = "Of two predictions that overlap by more than this, only the better one stays."
 _NMS_METHODS = {
     NmsMethod.HARD: "Hard NMS",
@@ -186,8 +187,20 @@ class TopBar(View):
             self._suggest_slices()
 
     def _suggest_slices(self) -> None:
-        saved = self.state.project.recall("slices", {}).values()
-        self._suggestions.setStringList([*saved, "size<16", "size<32", "size>=96"])
+        from detaudit.analysis.expressions import quoted
+
+        dataset = self.state.dataset
+        choices = {"class": dataset.classes.key_of} | {
+            name: dict.fromkeys(cells.tolist()) for name, cells in dataset.images.attributes.items()
+        }
+        terms = [
+            f"{quoted(name)}={quoted(value)}"
+            for name, values in choices.items()
+            for value in values
+            if isinstance(value, str) and len(values) <= _MOST_SUGGESTED
+        ]
+        saved = map(quoted, self.state.project.saved_slices)
+        self._suggestions.setStringList([*saved, "size<16", "size<32", "size>=96", *terms])
 
     def _focus_slice(self) -> None:
         self._suggest_slices()

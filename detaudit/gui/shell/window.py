@@ -24,6 +24,8 @@ from detaudit.gui.state import AppState
 from detaudit.gui.theme import DARK, colours, theme
 from detaudit.gui.widgets.basics import column, frame
 
+_ROOMY = QSize(1680, 1000)
+
 
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
@@ -41,7 +43,7 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("detaudit")
         self.setWindowIcon(application_icon())
         self.setAcceptDrops(True)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1680, 1000)))
+        self.resize(self.screen().availableSize().boundedTo(_ROOMY))
 
         self.start_page.action_chosen.connect(lambda action: self.handlers()[action]())
         self.start_page.project_chosen.connect(lambda path: self.opener.open_paths([path]))

@@ -85,7 +85,7 @@ class _Model(QAbstractTableModel):
             return None
         column, row = self.columns[index.column()], int(self.rows[index.row()])
         if role == _TEXT:
-            return column.text_at(row)
+            return self._indent(index.column()) + column.text_at(row)
         if role == _ALIGNMENT:
             return _LEFT if column.is_text else _RIGHT
         if role == _TIP:
@@ -99,7 +99,16 @@ class _Model(QAbstractTableModel):
         column = self.columns[section]
         if role == _ALIGNMENT:
             return _LEFT if column.is_text else _RIGHT
-        return column.title if role == _TEXT else tooltip(column.tip) if role == _TIP else None
+        if role == _TEXT:
+            return self._indent(section) + column.title
+        return tooltip(column.tip) if role == _TIP else None
+
+    def _indent(self, section: int) -> str:
+        """Text that starts where a number ends would touch it."""
+        columns = self.columns
+        return "\N{EM SPACE}" * (
+            section > 0 and columns[section].is_text > columns[section - 1].is_text
+        )
 
 
 class Table(QTableView):
@@ -231,6 +240,6 @@ class Table(QTableView):
                 continue
             header.setSectionResizeMode(section, QHeaderView.ResizeMode.Interactive)
             longest = max([column.title, *map(column.text_at, sample)], key=len)
-            width = min(metrics.horizontalAdvance(longest) + 22, 320)
+            width = min(metrics.horizontalAdvance(longest) + 22 + 10 * column.is_text, 320)
             if may_shrink or width > header.sectionSize(section):
                 header.resizeSection(section, width)
