@@ -12,7 +12,7 @@ from detaudit.formats.sources import Sources
 from detaudit.progress import Progress, silent
 
 if TYPE_CHECKING:
-    from detaudit.checks.diagnosis.rivals import Diagnosis
+    from detaudit.checks.diagnosis.rivals import Diagnosis, Rival
     from detaudit.checks.findings import Finding
     from detaudit.checks.headers import Headers
     from detaudit.checks.hygiene.duplicates import Duplicates
@@ -29,24 +29,34 @@ class CheckMethods(ImportMethods):
         """Raise `InputError` if a label set or run that is new `since` is surely misread.
 
         With `repair`, apply an undoable edit instead. Returns sentences for the user: the repairs
-        that were made, and doubts that are too weak to act on.
+        that were made, doubts that are too weak to act on, and labels that cannot be scored.
         """
-        from detaudit.checks.diagnosis.screening import may_repair, must_refuse, refusal, remedy_for
+        from detaudit.checks.diagnosis.diagnose import diagnose
+        from detaudit.checks.diagnosis.rereading import repair_note
+        from detaudit.checks.diagnosis.screening import (
+            label_notes,
+            may_repair,
+            must_refuse,
+            refusal,
+            remedy_for,
+        )
 
-        notes, left_alone = [], set()
-        for diagnosis in self._diagnoses(since, None, progress):
-            rival, dataset = diagnosis.suggestion, self.dataset
-            if rival is None or not left_alone.isdisjoint(diagnosis.subjects):
-                continue
-            if repair and may_repair(rival, dataset):
-                self.apply(rival.edit(dataset))
-                notes.append(f"Repaired. {rival.claim}")
+        def is_repaired(rival: "Rival") -> bool:
+            return repair and may_repair(rival, dataset)
+
+        notes, dataset, dismissed = [], self.dataset, self.recall(DISMISSED, ())
+        diagnoses = diagnose(
+            dataset, since=since, dismissed=dismissed, presume=is_repaired, progress=progress
+        )
+        for rival in filter(None, [diagnosis.suggestion for diagnosis in diagnoses]):
+            if is_repaired(rival):
+                self.apply(rival.edit(self.dataset))
+                notes += [repair_note(each, rival.reading, rival.images) for each in rival.subjects]
             elif must_refuse(rival, dataset):
                 raise refusal(rival, dataset)
             else:
                 notes.append(f"{rival.claim} {remedy_for(rival, dataset)}")
-                left_alone.update(rival.subjects if rival.is_sure else ())
-        return notes
+        return notes + label_notes(self.dataset, since)
 
     def diagnose(
         self,

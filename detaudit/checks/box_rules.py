@@ -1,6 +1,6 @@
 """Faults of single boxes, as a table of rules."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -56,14 +56,6 @@ class Rule:
 
 
 _DELETE = "Delete them", _delete
-CROWD_MASKS = Rule(
-    "ignored_masks",
-    "Objects ignored as crowds",
-    Survey.masks_taken_for_crowds,
-    "marked iscrowd, as CVAT marks every mask, so that real objects are being ignored",
-    WARNING,
-    fixes=(("Count them as objects", _require),),
-)
 RULES = (
     Rule(
         "non_finite_box",
@@ -105,7 +97,7 @@ RULES = (
         "out_of_frame",
         "Boxes that leave the picture",
         Survey.overhanging,
-        "reaching out of the frame of the picture",
+        "reaching out of the frame",
         WARNING,
         INFO,
         (("Clip them to the picture", _clip),),
@@ -135,7 +127,14 @@ RULES = (
         "in conflict with a box of another class in the same place",
         WARNING,
     ),
-    CROWD_MASKS,
+    Rule(
+        "ignored_masks",
+        "Objects ignored as crowds",
+        Survey.masks_taken_for_crowds,
+        "marked iscrowd, as CVAT marks every mask, so that real objects are being ignored",
+        WARNING,
+        fixes=(("Count them as objects", _require),),
+    ),
     Rule(
         "size_outlier",
         "Unusual sizes",
@@ -154,10 +153,10 @@ RULES = (
 
 
 def box_findings(
-    dataset: Dataset, box_set: BoxSet, rules: tuple[Rule, ...] = RULES
+    dataset: Dataset, box_set: BoxSet, codes: Collection[str] | None = None
 ) -> Iterator[Finding]:
     survey, subject = Survey(dataset, box_set), Subject.of(box_set)
-    for rule in rules:
+    for rule in (rule for rule in RULES if codes is None or rule.code in codes):
         severity = rule.for_predictions if subject.is_run else rule.for_labels
         if severity is None or not len(rows := np.flatnonzero(rule.finds(survey))):
             continue

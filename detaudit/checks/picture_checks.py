@@ -1,6 +1,7 @@
 """Pictures that are missing, damaged, turned, or not of the size that the labels declare."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,20 +18,13 @@ from detaudit.wording import counted
 def missing_pictures(dataset: Dataset) -> Iterator[Finding]:
     """Needs no file to be opened."""
     images = dataset.images
-    missing = np.flatnonzero([picture is None for picture in images.picture])
-    if 0 < len(missing) == len(images):
+    keys = np.flatnonzero([picture is None for picture in images.picture])
+    if 0 < len(keys) == len(images):
         message = "There are no pictures, so nothing was checked against them. Give --images."
-        yield Finding("no_pictures", Severity.INFO, len(missing), "No pictures", message)
-    elif len(missing):
-        message = f"The picture is missing for {counted(len(missing), 'image')}: {example_images(images, missing)}."
-        yield Finding(
-            "missing_picture",
-            Severity.WARNING,
-            len(missing),
-            "Missing pictures",
-            message,
-            images=missing,
-        )
+        yield Finding("no_pictures", Severity.INFO, len(keys), "No pictures", message)
+    elif len(keys):
+        message = f"Images whose picture is missing: {example_images(images, keys)}."
+        yield _about(keys, "missing_picture", Severity.WARNING, "Missing pictures", message)
 
 
 def picture_findings(
@@ -39,58 +33,39 @@ def picture_findings(
     images = dataset.images
     if failures := {**undecodable, **headers.failures}:
         keys = np.array(sorted(failures))
-        message = (
-            f"{counted(len(keys), 'picture is', 'pictures are')} unreadable: "
-            f"{example_images(images, keys)}. {failures[keys[0]]}."
-        )
-        yield Finding(
-            "unreadable_picture",
-            Severity.ERROR,
-            len(keys),
-            "Unreadable pictures",
-            message,
-            images=keys,
-        )
+        message = f"Unreadable pictures: {example_images(images, keys)}. {failures[keys[0]]}."
+        yield _about(keys, "unreadable_picture", Severity.ERROR, "Unreadable pictures", message)
     is_known = (images.frame > 0).all(axis=1) & (headers.frame > 0).all(axis=1)
-    if len(
-        keys := np.flatnonzero(is_known & (np.abs(images.frame - headers.frame) >= 1).any(axis=1))
-    ):
+    differs = (np.abs(images.frame - headers.frame) >= 1).any(axis=1)
+    if len(keys := np.flatnonzero(is_known & differs)):
         yield _declared_size(dataset, keys, headers.frame[keys])
     if len(keys := np.flatnonzero(headers.orientation > 1)):
-        turned = [
-            f"{images.path[key]} (orientation {headers.orientation[key]})" for key in keys[:5]
-        ]
+        tags = [f"{images.path[key]} (orientation {headers.orientation[key]})" for key in keys[:5]]
         message = (
-            f"{counted(len(keys), 'picture is', 'pictures are')} turned upright by an EXIF tag, and "
-            f"boxes are taken to be on the upright picture: {examples(turned, len(keys))}."
+            "These pictures are turned upright by their EXIF tag, and boxes are taken to be on "
+            f"the upright picture: {examples(tags, len(keys))}."
         )
-        yield Finding(
-            "exif_orientation",
-            Severity.INFO,
-            len(keys),
-            "Pictures turned by EXIF",
-            message,
-            images=keys,
-        )
+        yield _about(keys, "exif_orientation", Severity.INFO, "Pictures turned by EXIF", message)
+
+
+def _about(keys: Ints, code: str, severity: Severity, title: str, message: str) -> Finding:
+    return Finding(code, severity, len(keys), title, message, images=keys)
 
 
 def _declared_size(dataset: Dataset, keys: Ints, true: Floats) -> Finding:
-    declared = dataset.images.frame[keys]
+    declared, size = dataset.images.frame[keys], "{:g} × {:g}".format
     sizes = [
-        f"{dataset.images.path[key]} ({said[0]:g} × {said[1]:g} declared, {is_[0]:g} × {is_[1]:g} found)"
-        for key, said, is_ in zip(keys[:5], declared, true, strict=False)
+        f"{dataset.images.path[key]} ({size(*said)} declared, {size(*found)} found)"
+        for key, said, found in zip(keys[:5], declared, true, strict=False)
     ]
-    message = f"The declared size is not the picture's for {counted(len(keys), 'image')}: {examples(sizes, len(keys))}."
-    repairs = [
+    repairs = (
         Repair("Scale the boxes to the pictures", partial(_resize, keys, true, scale=True)),
         Repair("Correct the sizes and keep the boxes", partial(_resize, keys, true, scale=False)),
-    ]
-    if (declared == true[:, ::-1]).all():
-        repairs.reverse()
-    title = "Declared size unlike the picture's"
-    return Finding(
-        "size_mismatch", Severity.ERROR, len(keys), title, message, images=keys, repairs=(*repairs,)
     )
+    is_sideways = (declared == true[:, ::-1]).all()
+    message = f"The declared size is not the picture's: {examples(sizes, len(keys))}."
+    finding = _about(keys, "size_mismatch", Severity.ERROR, "Wrong declared sizes", message)
+    return replace(finding, repairs=repairs[::-1] if is_sideways else repairs)
 
 
 def _resize(keys: Ints, true: Floats, dataset: Dataset, *, scale: bool) -> Edit:

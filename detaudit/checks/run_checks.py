@@ -1,6 +1,7 @@
 """Signs that a run was saved wrongly or not to its end."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,54 +17,45 @@ _USUAL_CAPS = (10, 20, 25, 50, 100, 200, 300, 500, 1000)
 
 
 def run_findings(dataset: Dataset, run: Run) -> Iterator[Finding]:
-    subject = Subject.of(run)
+    def warning(code: str, title: str, problem: str, count: int) -> Finding:
+        message = f"“{run.name}” {problem}."
+        return Finding(code, Severity.WARNING, count, title, message, Subject.of(run))
+
     if not len(run.predictions):
-        message = f"“{run.name}” has no predictions, so every label is a miss."
-        yield Finding("empty_run", Severity.WARNING, 1, "Empty run", message, subject)
+        yield warning("empty_run", "Empty run", "has no predictions: every label is a miss", 1)
         return
     if oddity := _odd_scores(run):
-        severity, count, problem = oddity
-        yield Finding(
-            "odd_scores", severity, count, "Odd scores", f"“{run.name}” {problem}.", subject
-        )
+        yield warning("odd_scores", "Odd scores", *oddity)
+    if not dataset.label_sets:
+        return
     per_image = np.bincount(run.predictions.image, minlength=len(dataset.images))
-    if dataset.label_sets and len(silent := _silent_stretch(dataset, per_image)):
-        message = (
-            f"“{run.name}” may be truncated: it has no prediction on {counted(len(silent), 'labelled image')} "
-            f"in a row ({example_images(dataset.images, silent)}), so all their labels are misses."
+    if len(keys := _silent_stretch(dataset, per_image)):
+        problem = (
+            f"may be truncated: it has no prediction on {counted(len(keys), 'labelled image')} "
+            f"in a row ({example_images(dataset.images, keys)}), so all their labels are misses"
         )
-        title = "Run cut short"
-        yield Finding(
-            "truncated_run", Severity.WARNING, len(silent), title, message, subject, images=silent
+        yield replace(warning("truncated_run", "Run cut short", problem, len(keys)), images=keys)
+    if len(keys := _capped_and_crowded(dataset, per_image)):
+        problem = (
+            f"seems truncated to {per_image.max()} predictions an image, which is fewer than the "
+            f"labels of {example_images(dataset.images, keys)}"
         )
-    most = int(per_image.max())
-    if most in _USUAL_CAPS and len(capped := _capped_and_crowded(dataset, per_image)):
-        message = (
-            f"“{run.name}” seems to keep at most {most} predictions an image, which is few for the "
-            f"labels of {example_images(dataset.images, capped)}."
-        )
-        title = "Predictions capped per image"
-        yield Finding(
-            "capped_run", Severity.WARNING, len(capped), title, message, subject, images=capped
-        )
+        yield replace(warning("capped_run", "Run capped", problem, len(keys)), images=keys)
 
 
-def _odd_scores(run: Run) -> tuple[Severity, int, str] | None:
+def _odd_scores(run: Run) -> tuple[str, int] | None:
     score = run.predictions.score
     low, high = score.min(), score.max()
     if not run.scored:
-        return Severity.INFO, len(score), "was saved without scores, so AP cannot be computed"
+        return "was saved without scores, so AP cannot be computed", len(score)
     if low == high and len(score) >= _FEWEST_SCORES:
-        problem = (
-            f"gives every prediction the score {score_text(low)}, so AP depends on their order"
-        )
-        return Severity.WARNING, len(score), problem
+        return f"scores everything {score_text(low)}, so AP depends on the order", len(score)
     if low < 0 or high > 1:
         problem = (
-            f"has scores from {score_text(low)} to {score_text(high)}, which are not probabilities. "
+            f"has scores from {score_text(low)} to {score_text(high)}, outside 0..1. "
             "AP needs only their order, provided that higher means surer"
         )
-        return Severity.WARNING, int(np.count_nonzero((score < 0) | (score > 1))), problem
+        return problem, int(np.count_nonzero((score < 0) | (score > 1)))
     return None
 
 
@@ -86,8 +78,7 @@ def _silent_stretch(dataset: Dataset, per_image: Ints) -> Ints:
 
 def _capped_and_crowded(dataset: Dataset, per_image: Ints) -> Ints:
     """Images that are at the cap although they have more labels than that."""
-    if not dataset.label_sets:
-        return np.empty(0, np.int64)
     labels = np.bincount(dataset.label_set().labels.image, minlength=len(per_image))
     is_capped = per_image == per_image.max()
-    return np.flatnonzero(is_capped & (labels > per_image) & (np.count_nonzero(is_capped) > 1))
+    is_a_cap = per_image.max() in _USUAL_CAPS and np.count_nonzero(is_capped) > 1
+    return np.flatnonzero(is_capped & (labels > per_image) & is_a_cap)

@@ -30,6 +30,4 @@ def command(
     if json:
         print_json({"path": str(output), "images": images, "labels": labels, "notes": lost})
     else:
-        say(
-            f"Exported “{label_set.name}” ({counted(labels, 'label')}, {counted(images, 'image')}) to {output}"
-        )
+        say(f"Exported {counted(labels, 'label')} on {counted(images, 'image')} to {output}")

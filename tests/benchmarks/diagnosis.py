@@ -1,25 +1,27 @@
-"""How often the diagnosis names the right fault: real sets times the mistakes that people make.
+"""How often the diagnosis names the right fault: sets of boxes times the mistakes people make.
 
-python -m tests.benchmarks.diagnosis [--data ../shared/data/sets] [--seed N] [--failures]
+python -m tests.benchmarks.diagnosis [--seed N] [--failures]
+python -m tests.benchmarks.diagnosis --demo --coco DIR...  # other sets: DIR/gt.json, model1.json
 """
 
 import argparse
 from collections import Counter, defaultdict
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 
 import detaudit
-from detaudit.api.importing import sources_from
 from detaudit.boxes.dataset import Dataset
 from detaudit.boxes.overlap import iou
-from detaudit.checks.diagnosis.diagnose import diagnose
 from detaudit.checks.diagnosis.rivals import Confidence
 from detaudit.cli.output import print_table
-from detaudit.formats.reading import read_sources
+from detaudit.demo.generate import generate_demo
 from tests.checks import misreadings
-from tests.checks.misreadings import table_of
+from tests.checks.misreadings import miswritten, table_of
 
 MOT = ("Yolov5l", "Yolov5s", "yolo11x", "faster-rcnn", "public-dataset")
 KAIST = ("MLPD", "MBNet", "MSDS-RCNN")
@@ -51,154 +53,179 @@ SETS = [
     ("voc2012-100-many-formats", "gts/pascalvoc_format", "dets/abs_xywh", "images"),
 ]
 SIDES = ("labels", "run")
+ONE_PIXEL = "one pixel off"
+HARMFUL = 0.01
+"""The loss of AP from which a mistake is also counted as harmful."""
+
+
+class Case(NamedTuple):
+    mistake: str
+    where: str
+    sides: tuple
+    true: Dataset
+    wrong: Dataset
 
 
 def real_sets(data):
     for folder, labels, run, pictures in SETS:
         root = data / folder
-        sources = sources_from(root / labels, root / run, images=pictures and root / pictures)
-        yield folder, read_sources(sources, Dataset())
+        images = pictures and root / pictures
+        yield folder, detaudit.load(root / labels, root / run, images=images, screen=False).dataset
 
 
-def cases(clean, rng):
-    """Each is (mistake, extent, side, the true dataset, the miswritten one)."""
+def other_sets(arguments, scratch):
+    if arguments.demo:
+        demo = generate_demo(scratch, seed=arguments.seed, frames=120)
+        for run in demo.runs:
+            yield "demo", replace(demo, label_sets=(demo.label_set(),), runs=(run,))
+    for folder in arguments.coco:
+        project = detaudit.load(folder / "gt.json", folder / "model1.json", screen=False)
+        yield folder.name, project.dataset
+
+
+def box_mistakes(clean):
+    return misreadings.BOX_MISTAKES if clean.images.frame.all() else misreadings.NEED_NO_FRAME
+
+
+def on_one_side(clean, side, rng):
+    def case(mistake, wrong, files="all files", true=clean):
+        return Case(mistake, f"{side}, {files}", (side,), true, wrong)
+
     images = len(clean.images)
     some = rng.choice(images, round(0.3 * images), replace=False)
-    has_frames = (clean.images.frame > 0).all()
-    for side in SIDES:
-        for mistake in misreadings.BOX_MISTAKES if has_frames else misreadings.NEED_NO_FRAME:
-            yield mistake, "all", side, clean, misreadings.miswritten(clean, side, mistake)
-            if mistake != "one pixel off":
-                yield (
-                    mistake,
-                    "some",
-                    side,
-                    clean,
-                    misreadings.miswritten(clean, side, mistake, some),
-                )
-        order = np.argsort(clean.images.tie_rank)
-        shifted = np.roll(order, -1)[clean.images.tie_rank]
-        yield "image ids shifted", "all", side, clean, misreadings.with_images(clean, side, shifted)
-        if len(labelled := np.unique(clean.label_set().labels.class_)) > 1:
-            keys = np.arange(len(clean.classes))
-            permuted = keys.copy()
-            cycle = rng.permutation(labelled)
-            permuted[cycle] = np.roll(cycle, 1)
-            for mistake, written in (("shifted", np.roll(keys, -1)), ("permuted", permuted)):
-                wrong = misreadings.with_classes(clean, side, written)
-                yield f"class ids {mistake}", "all", side, clean, wrong
+    for mistake in box_mistakes(clean):
+        yield case(mistake, miswritten(clean, side, mistake))
+        if mistake != ONE_PIXEL:
+            yield case(mistake, miswritten(clean, side, mistake, some), "30% of files")
+    following = np.roll(np.argsort(clean.images.tie_rank), -1)[clean.images.tie_rank]
+    yield case("image ids shifted", misreadings.with_images(clean, side, following))
+    if len(cycle := rng.permutation(np.unique(clean.label_set().labels.class_))) > 1:
+        keys = np.arange(len(clean.classes))
+        yield case("class ids shifted", misreadings.with_classes(clean, side, np.roll(keys, -1)))
+        keys[cycle] = np.roll(cycle, 1)
+        yield case("class ids permuted", misreadings.with_classes(clean, side, keys))
     if pictured := [key for key in range(images) if clean.images.picture[key]][::3]:
         turned = misreadings.stored_turned(clean, pictured)
-        for side in SIDES:
-            wrong = misreadings.drawn_as_stored(turned, side, pictured)
-            yield "EXIF disregarded", "some", side, turned, wrong
+        wrong = misreadings.drawn_as_stored(turned, side, pictured)
+        yield case("EXIF disregarded", wrong, "30% of files", turned)
 
 
-def outcome(mistake, side, true, wrong):
-    """ "right", "mirrored" (the fault is right and the side admittedly open), or why not."""
-    rival = next(diagnose(wrong)).suggestion
+def without_a_witness(clean):
+    """No sound set is there to compare with."""
+    alone = replace(clean, runs=())
+    seen = "with pictures" if any(clean.images.picture) else "no pictures"
+    for mistake in box_mistakes(clean):
+        wrong = miswritten(alone, "labels", mistake)
+        yield Case(mistake, f"labels without a run, {seen}", ("labels",), alone, wrong)
+        wrong = miswritten(miswritten(clean, "labels", mistake), "run", mistake)
+        yield Case(mistake, f"labels and run alike, {seen}", SIDES, clean, wrong)
+
+
+def suggestion_for(dataset, *, pictures):
+    return detaudit.Project(dataset).diagnose(pictures=pictures, ap=False)[0].suggestion
+
+
+def tally(case, rival):
+    """A suggestion is right if it puts the boxes back.
+
+    Without pictures, some faults look the same on either side. Then it is right too if it says
+    that the side is open, and brings the two sets back together.
+    """
     if rival is None:
-        return "no suggestion", rival
-    repaired = rival.applied_to(wrong)
-    if all(is_restored(true, repaired, each, exactly=mistake == "one pixel off") for each in SIDES):
-        return "right", rival
-    if rival.other_side and rival.other_side.is_run == (side == "run"):
-        hits = [hits_of(dataset) for dataset in (true, repaired)]
-        if abs(hits[1] - hits[0]) <= 0.05 * hits[0] and (rival.code == "pixel_offset") == (
-            mistake == "one pixel off"
-        ):
-            return "mirrored", rival
-    return "wrong", rival
+        return Counter(cases=1)
+    repaired = rival.applied_to(case.wrong)
+    is_right = all(is_restored(case, repaired, side) for side in SIDES[: 1 + len(case.true.runs)])
+    is_open = (
+        not is_right
+        and rival.other_side is not None
+        and case.sides == (SIDES[rival.other_side.is_run],)
+        and (rival.code == "pixel_offset") == (case.mistake == ONE_PIXEL)
+        and abs(hits_of(repaired) / hits_of(case.true) - 1) <= 0.05
+    )
+    outcome = "sure" if is_right or is_open else "sure but wrong"
+    return Counter(
+        {"cases": 1, "right": is_right or is_open, "side open": is_open, outcome: rival.is_sure}
+    )
 
 
-def is_restored(true, repaired, side, *, exactly):
-    """95% of the boxes are back, among those on images that have both labels and predictions."""
-    before, after = table_of(true, side), table_of(repaired, side)
-    rows = np.isin(before.image, np.intersect1d(*(table_of(true, each).image for each in SIDES)))
-    rows &= (before.box[:, 2:] > 0).all(axis=1)
-    is_back = iou(before.box, after.box) >= (0.9999 if exactly else 0.85)
-    is_back &= before.image == after.image
-    # A class that never coincides with a label cannot be placed, and changes no AP.
-    is_back &= (before.class_ == after.class_) | ~np.isin(before.class_, found_classes(true))
-    return is_back[rows].mean() >= 0.95
+def is_restored(case, repaired, side):
+    """95% of the boxes are back, of those that can have a partner: same image, class found."""
+    before, after = table_of(case.true, side), table_of(repaired, side)
+    rows, is_placeable = (before.box[:, 2:] > 0).all(axis=1), True
+    if case.true.runs:
+        shared = np.intersect1d(*(table_of(case.true, each).image for each in SIDES))
+        rows &= np.isin(before.image, shared)
+        is_placeable = result_of(case.true).counts_per_class[before.class_, 0] > 0
+    is_back = iou(before.box, after.box) >= (0.9999 if case.mistake == ONE_PIXEL else 0.85)
+    is_back &= (before.image == after.image) & ~((before.class_ != after.class_) & is_placeable)
+    return bool(is_back[rows].mean() >= 0.95)
 
 
-def found_classes(dataset):
-    result = detaudit.Project(dataset).evaluate()
-    return np.flatnonzero(result.counts_per_class[:, 0])
+@lru_cache(4)
+def result_of(dataset):
+    return detaudit.Project(dataset).evaluate(score=-1e9)
 
 
 def hits_of(dataset):
-    return detaudit.Project(dataset).evaluate(score=-1e9).counts["tp"]
+    return max(1, result_of(dataset).counts["tp"])
 
 
-def is_noticeable(true, wrong):
-    """Letterboxing a square picture to its own size, say, changes nothing."""
-    return any(
-        not np.allclose(column, table_of(wrong, side).columns()[name], atol=0.01)
-        for side in SIDES
-        for name, column in table_of(true, side).columns().items()
-        if name in ("image", "class_", "box")
-    )
+def changes_anything(case):
+    """Letterboxing a square picture to its own size does not."""
+    true, wrong = (table_of(each, case.sides[0]) for each in (case.true, case.wrong))
+    columns = ("image", "class_", "box")
+    return not all(np.allclose(getattr(true, name), getattr(wrong, name)) for name in columns)
+
+
+def is_harmful(case):
+    return result_of(case.true).metrics["AP"] - result_of(case.wrong).metrics["AP"] >= HARMFUL
+
+
+def measure(sets, rng, log):
+    """Table title → row title → counts; and the confidence of each suggestion on a clean set."""
+    tables, on_clean = defaultdict(lambda: defaultdict(Counter)), Counter()
+    for name, clean in sets:
+        for dataset in (clean, replace(clean, runs=())):
+            rival = suggestion_for(dataset, pictures=True)
+            on_clean[rival.confidence if rival else Confidence.UNLIKELY] += 1
+        paired = (case for side in SIDES for case in on_one_side(clean, side, rng))
+        for has_witness, cases in ((True, paired), (False, without_a_witness(clean))):
+            for case in filter(changes_anything, cases):
+                rival = suggestion_for(case.wrong, pictures=not has_witness)
+                counts = tally(case, rival)
+                rows = [("no witness", case.where)]
+                if has_witness:
+                    rows = [("mistake", case.mistake), ("set", name), ("where", case.where)]
+                    rows += [("total", "all")] + [("total", "harmful")] * is_harmful(case)
+                for table, row in rows:
+                    tables[table][row].update(counts)
+                if not counts["right"]:
+                    log(f"{name}, {case.mistake} ({case.where}): {rival and rival.claim}")
+    return tables, on_clean
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, default=Path("../shared/data/sets"))
+    parser.add_argument("--demo", action="store_true", help="use the demo, not the real sets")
+    parser.add_argument("--coco", type=Path, nargs="*", default=[], help="use these folders")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--failures", action="store_true", help="list the cases that went wrong")
     arguments = parser.parse_args()
-    rng = np.random.default_rng(arguments.seed)
-    by_mistake, by_set, on_clean = defaultdict(Counter), defaultdict(Counter), Counter()
-    for name, clean in real_sets(arguments.data):
-        for dataset in (clean, replace(clean, runs=())):
-            rival = detaudit.Project(dataset).diagnose(ap=False)[0].suggestion
-            on_clean[rival.confidence if rival else Confidence.UNLIKELY] += 1
-            if rival and arguments.failures:
-                print(f"{name}, clean: {rival.claim}")
-        for mistake, extent, side, true, wrong in cases(clean, rng):
-            if not is_noticeable(true, wrong):
-                continue
-            verdict, rival = outcome(mistake, side, true, wrong)
-            is_right = verdict in ("right", "mirrored")
-            is_sure = rival is not None and rival.confidence is Confidence.SURE
-            tally = Counter(cases=1, right=is_right, mirrored=verdict == "mirrored")
-            tally.update(sure=is_sure and is_right, misrepaired=is_sure and not is_right)
-            for counter in (
-                by_mistake[mistake],
-                by_set[name],
-                by_mistake[f"~ in {extent} files"],
-                by_mistake["~~ all"],
-            ):
-                counter.update(tally)
-            if arguments.failures and not is_right:
-                print(
-                    f"{name} {clean.run().name}, {side}, {mistake} in {extent}: {verdict}: {rival and rival.claim}"
-                )
-    for title, tallies in (("mistake", by_mistake), ("set", by_set)):
-        report(title, tallies)
-    print(
-        f"Clean: {on_clean.total()} cases, {on_clean[Confidence.SURE]} repaired, {on_clean[Confidence.POSSIBLE]} doubted"
-    )
-
-
-def report(title, tallies):
-    names = sorted(tallies, key=lambda name: name.count("~"))
-    rows = [
-        [
-            name.lstrip("~ "),
-            each["cases"],
-            each["right"],
-            f"{each['right'] / each['cases']:.1%}",
-            each["mirrored"],
-            each["sure"],
-            each["misrepaired"],
+    with TemporaryDirectory() as scratch:
+        sets = list(other_sets(arguments, Path(scratch))) or real_sets(arguments.data)
+        log = print if arguments.failures else str
+        tables, on_clean = measure(sets, np.random.default_rng(arguments.seed), log)
+    counts = ("cases", "right", "side open", "sure", "sure but wrong")
+    for title, table in tables.items():
+        rows = [
+            [name, f"{each['right'] / each['cases']:.1%}", *(int(each[count]) for count in counts)]
+            for name, each in table.items()
         ]
-        for name in names
-        for each in [tallies[name]]
-    ]
-    print_table([title, "cases", "right", "share", "side open", "sure", "sure but wrong"], rows)
-    print()
+        print()
+        print_table([title, "share right", *counts], rows)
+    repaired, doubted = on_clean[Confidence.SURE], on_clean[Confidence.POSSIBLE]
+    print(f"\nClean: {on_clean.total()} cases, {repaired} repaired, {doubted} doubted")
 
 
 if __name__ == "__main__":

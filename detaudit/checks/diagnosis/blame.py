@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from detaudit.boxes.tables import BoxTable
 from detaudit.checks.diagnosis.content import Contrast, compare_on_pictures
 from detaudit.checks.diagnosis.geometry import Judged, judge, rival_from
 from detaudit.checks.diagnosis.image_ids import opposite
@@ -25,25 +24,30 @@ def settled(judged: list[Judged], progress: Progress) -> list[Rival]:
     if not judged or not judged[0][1]:
         return []
     best, confidence = judged[0]
-    mirror = next((each for each in judged[1:] if each[1] and _mirrors(each[0], best)), None)
+    if not best.fit_gained:
+        return _confirmed(best, confidence, progress)
+    mirror = next((trial for trial, held in judged if held and _mirrors(trial, best)), None)
     if mirror is None:
-        if not best.fit_gained:
-            return _confirmed(best, confidence, progress)
         return [rival_from(best, confidence)]
-    labels, partner = sorted((best, mirror[0]), key=lambda trial: trial.proposal.sides)
+    labels, partner = sorted((best, mirror), key=lambda trial: trial.proposal.sides)
+    return _either_side(labels, partner, confidence, progress)
+
+
+def _either_side(
+    labels: Trial, partner: Trial, confidence: Confidence, progress: Progress
+) -> list[Rival]:
+    """Labels have usually been looked at, so it takes evidence to blame them."""
     contrast = _contrast(labels, progress)
-    for_labels = np.clip(_own_weight(labels) - _own_weight(partner), -30, 30)
-    for_labels += contrast.strength * abs(contrast.strength)
-    first, second = (labels, partner) if for_labels >= _DECISIVE else (partner, labels)
-    rival, other = rival_from(first, confidence), rival_from(second, confidence)
-    if abs(for_labels) < _DECISIVE:
-        rival = replace(rival, other_side=other.subjects[0])
-    elif first is labels and contrast.strength >= 2:
-        rival = _with_contrast(rival, contrast)
-    return [
-        rival,
-        replace(other, confidence=Confidence.POSSIBLE if rival.other_side else Confidence.UNLIKELY),
-    ]
+    against_labels = np.clip(_own_weight(labels) - _own_weight(partner), -30, 30)
+    against_labels += contrast.strength * abs(contrast.strength)
+    in_labels, in_partner = rival_from(labels, confidence), rival_from(partner, confidence)
+    if against_labels >= _DECISIVE:
+        in_labels = _with_contrast(in_labels, contrast) if contrast.strength >= 2 else in_labels
+        return [in_labels, replace(in_partner, confidence=Confidence.UNLIKELY)]
+    if against_labels <= -_DECISIVE:
+        return [in_partner, replace(in_labels, confidence=Confidence.UNLIKELY)]
+    in_partner = replace(in_partner, other_side=in_labels.subjects[0])
+    return [in_partner, replace(in_labels, confidence=Confidence.POSSIBLE)]
 
 
 def settled_images(sample: Sample, rival: Rival, progress: Progress) -> list[Rival]:
@@ -63,7 +67,8 @@ def settled_images(sample: Sample, rival: Rival, progress: Progress) -> list[Riv
 
 def found_on_pictures(sample: Sample, progress: Progress) -> list[Rival]:
     """A reading that only the pictures reveal, since the boxes look sound and agree."""
-    fits = sample.is_pair and np.mean(sample.given_overlaps[0] >= 0.5) >= 0.25
+    overlaps = sample.given_overlaps[0]
+    fits = 4 * np.sum(overlaps >= 0.5) > len(overlaps)
     sides = (0, 1) if fits and sample.sides[0].given == sample.sides[1].given else (0,)
     if not any(sample.dataset.images.picture[key] for key in sample.images):
         return []
@@ -114,12 +119,12 @@ def _own_weight(trial: Trial) -> float:
 def _contrast(trial: Trial, progress: Progress) -> Contrast:
     side = trial.proposal.sides[0]
     rows = trial.concerned_rows(side)
-    given: BoxTable = trial.sample.sides[side].table[rows]
+    given = trial.sample.sides[side].table[rows]
     return compare_on_pictures(
         trial.sample, given, [replace(given, box=trial.boxes[side][rows])], progress
     )[0]
 
 
 def _with_contrast(rival: Rival, contrast: Contrast) -> Rival:
-    seen = f"the boxes stand out better from their surroundings in {contrast.wins} of {contrast.pictures} pictures"
+    seen = f"the boxes fit the objects better in {contrast.wins} of {contrast.pictures} pictures"
     return replace(rival, evidence=(*rival.evidence, seen))

@@ -37,10 +37,8 @@ def class_rival(sample: Sample) -> Rival | None:
         0.6 * rows.sum(), 4 * np.sum(rows & (said == meant))
     ):
         return None
-    is_merger = (used & ~moved & (np.bincount(said, minlength=len(classes)) > 0))[
-        target[said[rows]]
-    ]
-    if is_merger.mean() > 0.1:
+    keeps_its_own = ~moved & (np.bincount(said[said == meant], minlength=len(classes)) > 0)
+    if np.mean(keeps_its_own[target[said[rows]]]) > 0.1:  # two classes merged: a model's confusion
         return None
     # Classes that take each other's places are misread; mostly foreign ones are another model's.
     is_own = np.mean(labelled[used]) >= 0.5 and (labelled & moved).any()

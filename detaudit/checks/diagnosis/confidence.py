@@ -123,8 +123,7 @@ def _beyond_luck_in_some(trial: Trial, tally: _Tally) -> Confidence:
         evidence_in_some(trial.overlap_evidence(iou)[trial.moved])[0]
         for iou in (trial.iou, sample.chance_overlaps(trial.boxes))
     )
-    best = np.zeros(len(sample))
-    np.maximum.at(best, sample.sides[1].table.image, trial.iou)
+    best = sample.most_per_image(1, trial.iou)
     fit, others = match_evidence(trial.iou[rows]), match_evidence(sample.given_overlaps[0][~rows])
     is_like_others = not len(others) or fit.mean() >= 0.6 * others.mean()
     is_found = best[trial.concerned & (sample.per_image(0) > 0)] >= 0.6

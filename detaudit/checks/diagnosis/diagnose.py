@@ -1,6 +1,6 @@
 """Diagnosing every label set and run of a dataset."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 from detaudit.boxes.dataset import Dataset
@@ -19,39 +19,49 @@ from detaudit.progress import Progress, silent, tracked
 _MOST_FAULTS = 4
 
 
+def _matters(rival: Rival) -> bool:
+    return rival.is_sure and not rival.is_harmless
+
+
 def diagnose(
     dataset: Dataset,
     *,
     since: Dataset | None = None,
     pictures: Headers | None = None,
     dismissed: Collection[str] = (),
+    presume: Callable[[Rival], bool] = _matters,
     progress: Progress = silent,
 ) -> Iterator[Diagnosis]:
-    """One diagnosis for each set beside the reference, and another after each sure suggestion.
+    """A diagnosis for each set beside the reference, and another after each that is `presume`d.
 
-    Sets that were there `since` serve only as evidence. Without the headers of the
-    `pictures`, none is looked at unless the boxes have already shown a fault. A rival whose `key`
-    the user has `dismissed` is not suggested again.
+    Sets that were there `since` serve only as evidence. Without the headers of the `pictures`,
+    none is looked at unless the boxes have already shown a fault. No suggestion is made twice,
+    nor one whose `key` the user has `dismissed`.
     """
     old = set(map(Subject.of, (*since.label_sets, *since.runs))) if since else set()
-    headers = pictures or Headers(dataset.images)
-    seen = set(old)
+    headers, looked_at, said = pictures or Headers(dataset.images), set(old), set(dismissed)
     for subjects in tracked(_pairings(dataset, old), "Checking how the boxes are read", progress):
         for _ in range(_MOST_FAULTS):
             sample = Sample.of(dataset, subjects, headers)
-            rivals = _rivals(sample, pictures is not None and subjects[0] not in seen, progress)
-            seen.add(subjects[0])
-            if rivals and rivals[0].key in dismissed:
-                rivals = [replace(each, confidence=Confidence.UNLIKELY) for each in rivals]
-            rivals = rivals if not rivals or not old.issuperset(rivals[0].subjects) else []
-            diagnosis = Diagnosis(dataset, subjects, given_evidence(sample), tuple(rivals))
-            yield diagnosis
-            if not rivals or not rivals[0].is_sure:
+            rivals = _rivals(sample, bool(pictures) and subjects[0] not in looked_at, progress)
+            looked_at.add(subjects[0])
+            rivals = _only_new(rivals, old, said)
+            evidence = given_evidence(sample, rivals[0].subjects if rivals else subjects[-1:])
+            yield Diagnosis(dataset, subjects, evidence, tuple(rivals))
+            said.update(rival.key for rival in rivals[:1] if rival.confidence)
+            if not rivals or not presume(rivals[0]):
                 break
             try:
                 dataset = rivals[0].applied_to(dataset)
             except InputError:  # it takes picture sizes that nobody has given
                 break
+
+
+def _only_new(rivals: list[Rival], old: set[Subject], said: set[str]) -> list[Rival]:
+    """A rival that is passed over takes its mirror image with it."""
+    if rivals and (old.issuperset(rivals[0].subjects) or rivals[0].key in said):
+        return [replace(rival, confidence=Confidence.UNLIKELY) for rival in rivals]
+    return rivals
 
 
 def _pairings(dataset: Dataset, old: set[Subject]) -> list[tuple[Subject, ...]]:

@@ -1,5 +1,6 @@
 """The rival readings of the boxes' numbers, ranked."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,12 +13,17 @@ from detaudit.checks.diagnosis.rivals import Confidence, Rival
 from detaudit.checks.diagnosis.sample import Boxes, Sample, spread
 from detaudit.checks.diagnosis.soundness import flaws_of
 from detaudit.checks.diagnosis.trials import Trial, try_out
+from detaudit.checks.subjects import Subject
 from detaudit.wording import percent
 
 _GOOD_IOU = 0.75
-_POOR_IMAGES, _POOR_BOXES = 60, 1500
+_POOR_IMAGES, _POOR_BOXES = 30, 750
+"""For each way of being poor."""
+_STRAY_IMAGES = 0.015
 _HEADERS = 16
 _FINALISTS = 8
+_FLAWS = ("of boxes leave the picture", "of boxes are inverted", "of boxes are under a pixel")
+_VISIBLE = 0.005
 
 Judged = tuple[Trial, Confidence]
 
@@ -27,14 +33,13 @@ def weigh_geometry(sample: Sample) -> list[Judged]:
 
     Readings are searched for on the images that fit badly, so a clean file costs little.
     """
-    poor = _poor_images(sample)
-    if not len(poor):
+    if _clearly_fits(sample) or not len(poor := _poor_images(sample)):
         return []
     if (sample.headers.read(sample.images[_most_telling(sample, poor)]).orientation > 1).any():
         sample = sample.with_all_headers()
         poor = np.union1d(poor, np.flatnonzero(sample.headers.orientation[sample.images] > 1))
     hard_cases = sample.narrowed(poor)
-    heats = [trial for trial in try_out(hard_cases, proposals_for(hard_cases)) if trial.weight > 0]
+    heats = try_out(hard_cases, proposals_for(hard_cases), only_promising=True)
     return judge(sample, _finalists(heats))
 
 
@@ -45,93 +50,113 @@ def judge(sample: Sample, proposals: list[Proposal]) -> list[Judged]:
 
 def rival_from(trial: Trial, confidence: Confidence) -> Rival:
     sample, (reading, sides, _) = trial.sample, trial.proposal
-    images = None
-    if confidence and trial.is_partial:
-        everywhere = try_out(sample.whole(), [trial.proposal])[0]
-        images = np.flatnonzero(everywhere.concerned) if everywhere.is_partial else None
-    elif (
-        confidence
-        and reading.orientation == EXIF
-        and replace(reading, orientation=UPRIGHT) == sample.sides[sides[0]].given
-    ):
-        images = np.flatnonzero(sample.headers.read().orientation != UPRIGHT)
     concerned = trial.concerned if confidence else np.ones(len(sample), bool)
     now = _shares(sample, trial.boxes, trial.iou, sides, concerned)
     before = _shares(sample, sample.given, sample.given_overlaps[0], sides, concerned)
     evidence = [
         f"{percent(share)} {fact} ({percent(before[fact])} as read)"
         for fact, share in now.items()
-        if max(share, before[fact]) >= 0.005
+        if fact not in _FLAWS or max(share, before[fact]) >= _VISIBLE
     ]
-    given = sample.sides[sides[0]].given
-    keeps_overlaps = len(sides) == 2 and replace(reading, layout=given.layout) == reading
+    keeps_overlaps = len(sides) == 2 and reading.layout is sample.sides[0].given.layout
     return Rival(
         tuple(sample.sides[side].subject for side in sides),
         reading,
         confidence,
         tuple(evidence),
-        images,
+        _images_concerned(trial, is_partial=bool(confidence) and trial.is_partial),
         is_harmless=keeps_overlaps and not reading.is_convention,
     )
 
 
-def given_evidence(sample: Sample) -> tuple[str, ...]:
-    sides, everywhere = tuple(range(len(sample.sides))), np.ones(len(sample), bool)
+def given_evidence(sample: Sample, suspects: Sequence[Subject]) -> tuple[str, ...]:
+    sides, everywhere = tuple(map(sample.subjects.index, suspects)), np.ones(len(sample), bool)
     shares = _shares(sample, sample.given, sample.given_overlaps[0], sides, everywhere)
-    return tuple(f"{percent(share)} {fact}" for fact, share in shares.items() if share >= 0.005)
+    shown = [fact for fact in shares if fact not in _FLAWS or shares[fact] >= _VISIBLE]
+    return tuple(f"{percent(shares[fact])} {fact}" for fact in shown or _FLAWS[:1])
+
+
+def _images_concerned(trial: Trial, *, is_partial: bool) -> Ints | None:
+    """In the whole dataset, if they are only some."""
+    sample, (reading, sides, _) = trial.sample, trial.proposal
+    if reading == replace(sample.sides[sides[0]].given, orientation=EXIF):
+        turned = np.flatnonzero(sample.headers.read().orientation != UPRIGHT)
+        if not is_partial:
+            return turned
+    if is_partial and (everywhere := try_out(sample.whole(), [trial.proposal])[0]).is_partial:
+        return np.flatnonzero(everywhere.concerned)
+    return None
 
 
 def _shares(
     sample: Sample, boxes: Boxes, iou: Floats, sides: tuple[int, ...], images: Mask
 ) -> dict[str, float]:
-    def share(holds: Mask) -> float:
-        return np.count_nonzero(holds) / max(1, len(holds))
-
-    shares = {}
-    if sample.is_pair:
-        kind = "best predictions" if sample.sides[1].subject.is_run else "second set's boxes"
-        shares[f"of the {kind} lie on a label"] = share(
-            iou[images[sample.sides[1].table.image]] >= 0.5
-        )
     place = np.concatenate([sample.sides[side].table.image for side in sides])
     rows = images[place]
     flaws = flaws_of(np.vstack([boxes[side] for side in sides])[rows], sample.bounds[place[rows]])
-    return shares | {
-        "of the boxes leave the picture": share(flaws.outside),
-        "of the boxes are inverted": share(flaws.inverted),
-        "of the boxes are under a pixel": share(flaws.sub_pixel),
-    }
+    facts = dict(zip(_FLAWS, (flaws.outside, flaws.inverted, flaws.sub_pixel), strict=True))
+    if sample.is_pair:
+        probes = sample.sides[1]
+        kind = "top predictions" if probes.subject.is_run else "the second set"
+        facts = {f"of {kind} lie on a label": iou[images[probes.table.image]] >= 0.5, **facts}
+    return {fact: int(holds.sum()) / max(1, len(holds)) for fact, holds in facts.items()}
+
+
+def _clearly_fits(sample: Sample) -> bool:
+    """Whether the labels are sound and the probes on them, but for a model's ordinary misses.
+
+    A model that misses the objects of an image is unsure of its boxes there. One whose boxes are
+    misread is as sure as elsewhere.
+    """
+    if not sample.is_pair or (sample.headers.orientation[sample.images] != UPRIGHT).any():
+        return False
+    labels, probes = sample.sides
+    if not len(labels.table) or np.mean(labels.flaws.any) > 0.01:
+        return False
+    reach = ((labels.table.box[:, :2] + labels.table.box[:, 2:]) / labels.bounds).max(axis=0)
+    best, top = (
+        sample.most_per_image(1, sample.given_overlaps[0]),
+        sample.most_per_image(1, probes.score),
+    )
+    is_compared = (sample.per_image(0) > 0) & (sample.per_image(1) > 0)
+    if reach.min() < 0.9 or 2 * np.sum(best >= _GOOD_IOU) <= is_compared.sum():
+        return False
+    is_adrift = is_compared & (best < 0.6)
+    is_sure = top >= np.quantile(top[best >= _GOOD_IOU], 0.25)
+    is_broken = sample.per_image(1, probes.flaws.any) == sample.per_image(1)
+    return bool(np.sum(is_adrift & (is_sure | is_broken)) <= _STRAY_IMAGES * is_compared.sum())
 
 
 def _poor_images(sample: Sample) -> Ints:
-    """Places of the images with flawed boxes or no close match; with one side, of any."""
-    is_poor = np.ones(len(sample), bool)
+    """Places of some images with flawed boxes, and of some with few close matches or none."""
+    is_poor = is_adrift = sample.per_image(0) > 0
     if sample.is_pair:
-        is_poor = (
-            sample.per_image(1, sample.given_overlaps[0] >= _GOOD_IOU) < sample.per_image(1) / 4
-        )
-        is_poor &= sample.per_image(0) > 0
-    flawed = [sample.per_image(index, side.flaws.any) for index, side in enumerate(sample.sides)]
-    is_flawed = np.any(
-        [each > 0.3 * sample.per_image(at) for at, each in enumerate(flawed)], axis=0
+        close = sample.per_image(1, sample.given_overlaps[0] >= _GOOD_IOU)
+        is_poor = is_poor & (close < sample.per_image(1) / 4)
+        is_adrift = is_poor & (sample.most_per_image(1, sample.given_overlaps[0]) < 0.5)
+    flawed = np.max(
+        [
+            sample.per_image(index, side.flaws.any) / sample.per_image(index).clip(1)
+            for index, side in enumerate(sample.sides)
+        ],
+        axis=0,
     )
-    groups = (is_flawed, np.any(flawed, axis=0) & ~is_flawed, is_poor & ~is_flawed)
-    boxes = max(1.0, sample.per_image(0).mean()) if len(sample) else 1.0
-    room = int(np.clip(_POOR_BOXES / boxes, 6, _POOR_IMAGES))
-    shares = (room // 2, room // 3, room)
-    return np.unique(
-        np.concatenate([spread(np.flatnonzero(g), n) for g, n in zip(groups, shares, strict=True)])
-    )
+    labels_per_image = len(sample.sides[0].table) / max(1, len(sample))
+    room = int(np.clip(_POOR_BOXES / max(1, labels_per_image), 4, _POOR_IMAGES))
+    kinds = (flawed > 0.3, flawed > 0, is_adrift, is_poor)
+    return np.unique(np.concatenate([spread(np.flatnonzero(kind), room) for kind in kinds]))
 
 
 def _most_telling(sample: Sample, poor: Ints) -> Ints:
     """The images that fit worst of all, whose EXIF tags are worth reading."""
-    oddness = sum(sample.per_image(at, side.flaws.cost) for at, side in enumerate(sample.sides))
+    oddness = np.sum(
+        [sample.per_image(at, side.flaws.cost) for at, side in enumerate(sample.sides)], axis=0
+    )
     if sample.is_pair:
         is_adrift = sample.per_image(1, sample.given_overlaps[0] >= 0.6) == 0
         oddness += is_adrift * np.minimum(sample.per_image(0), sample.per_image(1))
-    ranked = poor[np.argsort(-np.asarray(oddness)[poor])]
-    return ranked[np.asarray(oddness)[ranked] > 0][:_HEADERS]
+    ranked = poor[np.argsort(-oddness[poor])]
+    return ranked[oddness[ranked] > 0][:_HEADERS]
 
 
 def _finalists(heats: list[Trial]) -> list[Proposal]:

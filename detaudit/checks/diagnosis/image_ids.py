@@ -65,20 +65,8 @@ def _confidence(sample: Sample, overlaps: Floats) -> Confidence:
 def _readings(
     images: Images, probes: BoxTable, labels: BoxTable, *, is_poor: bool
 ) -> Iterator[ImageReading]:
-    by_id = np.argsort(images.tie_rank)
-    orders = {"id": by_id}
-    if is_poor:
-        keys = range(len(images))
-        orders["the labels' order"] = np.arange(len(images))
-        orders["name"] = np.array(sorted(keys, key=images.path.__getitem__))
-        orders["number"] = np.array(
-            sorted(keys, key=lambda key: (len(path := images.path[key]), path))
-        )
-        orders = {
-            by: order
-            for order, by in {tuple(o): by for by, o in reversed(orders.items())}.items()
-            for order in [np.array(order)]
-        }
+    """A run that fits well can at most be a frame of video off."""
+    orders = _orders(images) if is_poor else {"id": np.argsort(images.tie_rank)}
     for order in orders.values():
         place = np.argsort(order)
         steps = {1, -1} | ({2, -2, _voted_step(probes, labels, place)} if is_poor else set())
@@ -86,7 +74,20 @@ def _readings(
             title = f"{counted(abs(step), 'place')} too {'low' if step > 0 else 'high'}"
             yield ImageReading(title, np.roll(order, -step)[place])
     for (_, said), (by, meant) in permutations(orders.items(), 2):
-        yield ImageReading(f"places among the images sorted by {by}", meant[np.argsort(said)])
+        yield ImageReading(f"places among the images in order of {by}", meant[np.argsort(said)])
+
+
+def _orders(images: Images) -> dict[str, Ints]:
+    """The distinct orders in which a script may have numbered the images."""
+    keys, path = range(len(images)), images.path
+    orders = {
+        "id": np.argsort(images.tie_rank).tolist(),
+        "listing": list(keys),
+        "name": sorted(keys, key=lambda key: path[key]),
+        "number": sorted(keys, key=lambda key: (len(path[key]), path[key])),
+    }
+    distinct = {tuple(order): by for by, order in reversed(orders.items())}
+    return {by: np.array(order) for order, by in distinct.items()}
 
 
 def _voted_step(probes: BoxTable, labels: BoxTable, place: Ints) -> int:

@@ -6,6 +6,7 @@ of cut-off objects all end exactly one pixel outside it.
 
 from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,62 +15,68 @@ from detaudit.boxes.conventions import centres
 from detaudit.checks.diagnosis.rivals import Confidence, Rival
 from detaudit.checks.diagnosis.sample import Sample
 from detaudit.checks.subjects import table_of
-from detaudit.wording import counted
 
 _ROUNDING = 0.06
 _FEWEST_EDGES, _ENOUGH_EDGES = 3, 10
 _FEWEST_PAIRS = 30
+_SLACK = 0.35
 _SCANNED = 10_000
+
+
+class _Edges(NamedTuple):
+    """Counts of box edges, for one direction of offset."""
+
+    one_out: int
+    stray: int
+    """On that border or well over it, which the offset does not explain."""
+    pushed_out: int
+    """On the opposite border, which undoing the offset would cross."""
 
 
 def offset_rival(sample: Sample) -> Rival | None:
     offset = _offset_from_labels(sample)
-    found = []
-    for index, origin in product(range(len(sample.sides)), (1, -1)):
-        at_one, stray, pushed_out = _edges(sample, index, origin)
-        by_edges = bool(at_one >= max(_FEWEST_EDGES, 1.5 * stray, 5 * pushed_out))
-        signed = offset * (origin if index else -origin)
-        by_labels = bool((np.abs(signed - 1) <= 0.35).all() and pushed_out <= max(2, stray))
-        if not (by_edges or by_labels):
-            continue
-        evidence = [
-            f"{counted(at_one, 'box edge')} no longer lie one pixel outside the picture"
-        ] * by_edges
-        evidence += ["matching boxes are no longer a pixel apart"] * by_labels
-        is_sure = (
-            by_edges
-            and at_one >= max(_ENOUGH_EDGES, 3 * stray)
-            and not (np.abs(signed) < 0.3).all()
-        )
-        side = sample.sides[index]
-        rival = Rival(
-            (side.subject,),
-            replace(side.given, origin=origin),
-            Confidence.SURE if is_sure else Confidence.POSSIBLE,
-            tuple(evidence),
-            is_harmless=True,
-            other_side=None
-            if by_edges or not index or _edges(sample, 0, -origin)[2] > 2
-            else sample.sides[0].subject,
-        )
-        found.append(((by_edges, by_labels, index), rival))
-    return max(found, key=lambda each: each[0])[1] if found else None
+    trials = product(reversed(range(len(sample.sides))), (1, -1))
+    rivals = filter(None, (_rival(sample, index, origin, offset) for index, origin in trials))
+    return max(rivals, key=lambda each: (each.confidence, len(each.evidence)), default=None)
 
 
-def _edges(sample: Sample, index: int, origin: int) -> tuple[int, int, int]:
-    """Box edges that are one pixel out, that are otherwise on or over that border, and that
-    moving back would push over the opposite one."""
-    table = table_of(sample.sides[index].subject.find(sample.dataset))
+def _rival(sample: Sample, index: int, origin: int, offset: Floats) -> Rival | None:
+    one_out, stray, pushed_out = _edges(sample, index, origin)
+    ahead = offset * (origin if index else -origin)
+    by_edges = one_out >= max(_FEWEST_EDGES, 1.5 * stray, 5 * pushed_out)
+    by_labels = (np.abs(ahead - 1) <= _SLACK).all() and pushed_out <= max(2, stray)
+    if not (by_edges or by_labels):
+        return None
+    facts = {
+        f"{one_out:,} box edges no longer lie one pixel outside the picture": by_edges,
+        "matching boxes are no longer a pixel apart": by_labels,
+    }
+    is_aligned = (np.abs(ahead) < _SLACK).all()
+    is_sure = by_edges and one_out >= max(_ENOUGH_EDGES, 3 * stray) and not is_aligned
+    is_side_open = index and not by_edges and _edges(sample, 0, -origin).pushed_out <= 2
+    return Rival(
+        (sample.subjects[index],),
+        replace(sample.sides[index].given, origin=origin),
+        Confidence.SURE if is_sure else Confidence.POSSIBLE,
+        tuple(fact for fact, holds in facts.items() if holds),
+        is_harmless=True,
+        other_side=sample.subjects[0] if is_side_open else None,
+    )
+
+
+def _edges(sample: Sample, index: int, origin: int) -> _Edges:
+    table = table_of(sample.subjects[index].find(sample.dataset))
     scanned = slice(None, None, 1 + len(table) // _SCANNED)
     box, frame = table.box[scanned], sample.dataset.images.frame.take(table.image[scanned], axis=0)
     with np.errstate(invalid="ignore", over="ignore"):
         near, far = box[:, :2], np.where(frame > 0, frame - box[:, :2] - box[:, 2:], np.nan)
     ahead, behind = (far, near) if origin > 0 else (near, far)
-    at_one = np.count_nonzero(np.abs(ahead + 1) < _ROUNDING)
-    stray = (
-        np.count_nonzero(ahead < -1 - _ROUNDING) + np.count_nonzero(np.abs(ahead) < _ROUNDING) // 2
-    )
-    return at_one, stray, np.count_nonzero(np.abs(behind) < _ROUNDING)
+
+    def at(gaps: Floats, gap: float) -> int:
+        return int(np.count_nonzero(np.abs(gaps - gap) < _ROUNDING))
+
+    beyond = int(np.count_nonzero(ahead < -1 - _ROUNDING)) - at(ahead, -2)
+    return _Edges(at(ahead, -1), beyond + at(ahead, 0) // 2, at(behind, 0))
 
 
 def _offset_from_labels(sample: Sample) -> Floats:

@@ -64,8 +64,7 @@ def _readings(sample: Sample, index: int) -> Iterator[BoxReading]:
     side = sample.sides[index]
     if not len(side.table):
         return
-    reach = np.zeros(len(sample))
-    np.maximum.at(reach, side.table.image, side.numbers.max(axis=1))
+    reach = sample.most_per_image(index, side.numbers.max(axis=1))
     least, most = reach[sample.per_image(index) > 0].min(), reach.max()
     units = [unit for unit in Unit if (least <= 1.5 * unit if unit else most > 1.5)]
     units = [unit for unit in units if unit <= Unit.FRACTIONS or most > 1.5]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -73,6 +73,8 @@ class Resize(NamedTuple):
 
 @dataclass(frozen=True)
 class BoxReading:
+    part: ClassVar[str] = "boxes"
+    """What it reads anew, in users' words."""
     layout: Convention = Convention.XYWH
     unit: Unit = Unit.PIXELS
     orientation: int = UPRIGHT
@@ -150,6 +152,7 @@ class BoxReading:
 
 @dataclass(frozen=True, eq=False)
 class ClassReading:
+    part: ClassVar[str] = "class ids"
     title: str
     target: Ints
     """For each class key, the class that was meant."""
@@ -157,6 +160,7 @@ class ClassReading:
 
 @dataclass(frozen=True, eq=False)
 class ImageReading:
+    part: ClassVar[str] = "image ids"
     title: str
     target: Ints
     """For each image key, the image that was meant: a permutation."""

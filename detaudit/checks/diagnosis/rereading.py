@@ -36,23 +36,30 @@ def reread(
 ) -> Edit:
     """`images` limits the new reading to some images."""
     headers, changes = Headers(dataset.images), list[Change]()
-    some = "" if images is None else f" in {counted(len(images), 'image')}"
     for subject in subjects:
         before = subject.find(dataset)
-        after = reread_set(dataset, before, reading, images, headers)
-        note = f"Repaired: {subject} is now read as {reading.title}{some}."
-        source = {**after.source, "notes": [*after.source.get("notes", ()), note]}
+        notes = [*before.source.get("notes", ()), repair_note(subject, reading, images)]
+        source = {**before.source, "notes": notes}
         if images is None and isinstance(reading, BoxReading):
             source["convention"] = str(reading.convention)
+        after = _reread_set(dataset, before, reading, images, headers)
         changes.append(replacement(before, replace(after, source=source)))
     if len(turned := headers.declared_sideways):
         declared, true = dataset.images.frame[turned], headers.frame[turned]
         changes.append(FrameChange(images=turned, before=declared, after=true))
     names = " and ".join(f"“{subject.name}”" for subject in subjects)
-    return Edit(f"Read {names} as {reading.title}{some}", changes)
+    return Edit(f"Read the {reading.part} of {names} as {title_of(reading, images)}", changes)
 
 
-def reread_set(
+def title_of(reading: Reading, images: Ints | None) -> str:
+    return reading.title + ("" if images is None else f", in {counted(len(images), 'image')}")
+
+
+def repair_note(subject: Subject, reading: Reading, images: Ints | None) -> str:
+    return f"Repaired: the {reading.part} of {subject} were {title_of(reading, images)}."
+
+
+def _reread_set(
     dataset: Dataset, box_set: BoxSet, reading: Reading, images: Ints | None, headers: Headers
 ) -> BoxSet:
     table = table_of(box_set)

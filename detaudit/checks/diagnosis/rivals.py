@@ -5,12 +5,11 @@ from enum import IntEnum
 
 from detaudit.boxes.arrays import Ints
 from detaudit.boxes.dataset import Dataset
-from detaudit.checks.diagnosis.readings import BoxReading, ClassReading, Reading
-from detaudit.checks.diagnosis.rereading import reread
+from detaudit.checks.diagnosis.readings import BoxReading, Reading
+from detaudit.checks.diagnosis.rereading import reread, title_of
 from detaudit.checks.subjects import Subject
 from detaudit.editing.changes import Edit
 from detaudit.editing.snapshot import Snapshot
-from detaudit.wording import counted
 
 
 class Confidence(IntEnum):
@@ -45,12 +44,11 @@ class Rival:
     def code(self) -> str:
         if isinstance(self.reading, BoxReading):
             return "pixel_offset" if self.reading.origin else "box_convention"
-        return "class_ids" if isinstance(self.reading, ClassReading) else "image_ids"
+        return self.reading.part.replace(" ", "_")
 
     @property
     def title(self) -> str:
-        some = "" if self.images is None else f", in {counted(len(self.images), 'image')}"
-        return self.reading.title + some
+        return title_of(self.reading, self.images)
 
     @property
     def key(self) -> str:
@@ -81,8 +79,7 @@ class Rival:
 
     @property
     def _what(self) -> str:
-        what = "boxes" if isinstance(self.reading, BoxReading) else self.code.replace("_", " ")
-        return f"The {what} of {' and '.join(map(str, self.subjects))}"
+        return f"The {self.reading.part} of {' and '.join(map(str, self.subjects))}"
 
     def edit(self, dataset: Dataset) -> Edit:
         return reread(dataset, self.subjects, self.reading, self.images)

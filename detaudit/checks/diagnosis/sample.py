@@ -10,7 +10,7 @@ from detaudit.boxes.arrays import Floats, Ints, Mask
 from detaudit.boxes.dataset import Dataset, LabelSet, Run
 from detaudit.boxes.grouping import group_by, stable_order
 from detaudit.boxes.overlap import find_overlaps
-from detaudit.boxes.tables import BoxTable
+from detaudit.boxes.tables import BoxTable, Predictions
 from detaudit.checks.diagnosis.readings import BoxReading
 from detaudit.checks.diagnosis.soundness import Flaws, flaws_of, touches_edge
 from detaudit.checks.headers import Headers
@@ -18,6 +18,7 @@ from detaudit.checks.subjects import BoxSet, Subject, convention_of, table_of
 
 IMAGES = 300
 DEPTH = 8
+_LABELS = 10_000
 _FLAWED_IMAGES = 40
 _SCANNED_BOXES = 20_000
 
@@ -35,6 +36,8 @@ class Side:
     """As they stood in the file."""
     bounds: Floats
     """The upright size of each box's image; infinite where it is unknown."""
+    score: Floats
+    """All 1 for labels."""
 
     @cached_property
     def flaws(self) -> Flaws:
@@ -101,7 +104,7 @@ class Sample:
         for side in self.sides:
             table = replace(side.table, image=new_place[side.table.image])
             kept = table.image >= 0
-            columns = table[kept], side.numbers[kept], side.bounds[kept]
+            columns = table[kept], side.numbers[kept], side.bounds[kept], side.score[kept]
             sides.append(Side(side.subject, side.given, *columns))
         images, bounds = self.images[places], self.bounds[places]
         return replace(self, images=images, bounds=bounds, sides=tuple(sides))
@@ -138,6 +141,11 @@ class Sample:
     def per_image(self, side: int, values: Floats | None = None) -> Floats:
         """The sum of a value that each box of this side has; by default, their number."""
         return np.bincount(self.sides[side].table.image, values, len(self)).astype(float)
+
+    def most_per_image(self, side: int, values: Floats) -> Floats:
+        most = np.full(len(self), -np.inf)
+        np.maximum.at(most, self.sides[side].table.image, values)
+        return most
 
     def overlaps(self, trials: Sequence[Boxes]) -> tuple[Floats, Ints]:
         """Each probe's best IoU with a label of any class, and that label's row or -1.
@@ -199,10 +207,11 @@ def _choose_images(dataset: Dataset, box_sets: Sequence[BoxSet], headers: Header
     usable = has_boxes.any(axis=0)
     for label_set in (each for each in box_sets if isinstance(each, LabelSet)):
         usable &= label_set.covered
-    if usable.sum() <= IMAGES:
+    wanted = int(np.clip(_LABELS * count / max(1, len(tables[0])), IMAGES // 4, IMAGES))
+    if usable.sum() <= wanted:
         return np.flatnonzero(usable)
     shared = has_boxes.all(axis=0)
-    chosen = [spread(np.flatnonzero(shared if shared.any() else usable), IMAGES)]
+    chosen = [spread(np.flatnonzero(shared if shared.any() else usable), wanted)]
     chosen.append(spread(np.flatnonzero(usable & (headers.orientation > 1)), IMAGES))
     bounds = _bounds(dataset, headers)
     for table in tables:
@@ -237,7 +246,7 @@ def _side(
     rows = rows[(np.abs(table.box[rows]) < 1e12).all(axis=1)]
     box, frame = table.box[rows], dataset.images.frame[table.image[rows]]
     numbers = convention.from_boxes(box, np.where(frame > 0, frame, 1))
+    score = table.score[rows] if isinstance(table, Predictions) else np.ones(len(rows))
     sampled = BoxTable(place[rows], table.class_[rows], box)
-    return Side(
-        Subject.of(box_set), BoxReading.of(convention), sampled, numbers, bounds[sampled.image]
-    )
+    given = BoxReading.of(convention)
+    return Side(Subject.of(box_set), given, sampled, numbers, bounds[sampled.image], score)

@@ -1,10 +1,13 @@
 """What to do about a diagnosis when files are read: refuse, repair or mention it."""
 
 from detaudit.boxes.dataset import Dataset
+from detaudit.checks.box_rules import box_findings
 from detaudit.checks.diagnosis.readings import BoxReading
 from detaudit.checks.diagnosis.rivals import Rival
 from detaudit.checks.subjects import Subject, convention_of
 from detaudit.exceptions import InputError
+
+_SPOILING = ("non_finite_box", "inverted_box", "zero_area_box", "ignored_masks")
 
 
 def may_repair(rival: Rival, dataset: Dataset) -> bool:
@@ -47,6 +50,17 @@ def remedy_for(rival: Rival, dataset: Dataset) -> str:
     pictures = ", and the pictures with --images" if lacks_sizes else ""
     verb = "Give" if rival.is_sure else "If so, give"
     return f"{verb} {' or '.join(filter(None, options))}{pictures}."
+
+
+def label_notes(dataset: Dataset, since: Dataset | None) -> list[str]:
+    """On labels that are read rightly, yet spoil the figures."""
+    old = {each.name for each in since.label_sets} if since else set()
+    return [
+        f"{finding.message} `detaudit check` tells more."
+        for label_set in dataset.label_sets
+        if label_set.name not in old
+        for finding in box_findings(dataset, label_set, _SPOILING)
+    ]
 
 
 def _is_stated(subject: Subject, dataset: Dataset) -> bool:

@@ -52,6 +52,15 @@ class Trial:
     def taken_whole(self) -> "Trial":
         return replace(self, is_whole=True)
 
+    @property
+    def is_worth_weighing(self) -> bool:
+        """A quick test: a far-fetched reading of one side of two has to find some new matches."""
+        if not self.sample.is_pair or len(self.proposal.sides) == 2 or self.proposal.cost <= 6:
+            return True
+        return bool(
+            np.sum((self.iou >= 0.5) & (self.iou > self.sample.given_overlaps[0] + 0.05)) >= 2
+        )
+
     @cached_property
     def moved(self) -> Mask:
         """The images on which the reading makes any difference."""
@@ -141,10 +150,14 @@ class Trial:
         return self.concerned[self.sample.sides[side].table.image]
 
 
-def try_out(sample: Sample, proposals: Sequence[Proposal]) -> list[Trial]:
+def try_out(
+    sample: Sample, proposals: Sequence[Proposal], *, only_promising: bool = False
+) -> list[Trial]:
     """Best first."""
     if not proposals:
         return []
     boxes = [sample.read(proposal.reading, proposal.sides) for proposal in proposals]
-    trials = map(Trial, [sample] * len(boxes), proposals, boxes, sample.overlaps(boxes)[0])
+    trials = list(map(Trial, [sample] * len(boxes), proposals, boxes, sample.overlaps(boxes)[0]))
+    if only_promising:
+        trials = [trial for trial in trials if trial.is_worth_weighing and trial.weight > 0]
     return sorted(trials, key=lambda trial: -trial.weight)

@@ -1,7 +1,10 @@
 """Duplicates and leaks as findings."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -20,53 +23,47 @@ _LEAKS = {
     Kinship.CLIP: ("leak_clip", Severity.WARNING, "frames of one clip"),
 }
 _DUPLICATES = {
-    Kinship.EXACT: ("duplicate_image", "Duplicate pictures", "are exact duplicates"),
-    Kinship.NEAR: ("near_duplicate_image", "Pictures that look alike", "are near-duplicates"),
+    Kinship.EXACT: ("duplicate_image", "Duplicate pictures", "exact duplicates"),
+    Kinship.NEAR: ("near_duplicate_image", "Pictures that look alike", "near-duplicates"),
 }
 DUPLICATE_CODES = tuple(code for code, *_ in (*_LEAKS.values(), *_DUPLICATES.values()))
 
 
 def duplicate_findings(dataset: Dataset, duplicates: Duplicates) -> Iterator[Finding]:
-    def own(keys: list[int]) -> Ints:
-        return np.unique([key for key in keys if key < len(dataset.images)]).astype(np.int64)
+    if problem := duplicates.problem:
+        yield Finding("unread_splits", Severity.WARNING, 1, "Splits that cannot be read", problem)
+    kinds = defaultdict(list)
+    for group in duplicates.groups:
+        kinds[group.is_leak, group.kinship].append(group)
+    for (is_leak, _), groups in kinds.items():
+        describe = _leak_finding if is_leak else _duplicate_finding
+        images = _own(dataset, (group.images for group in groups))
+        yield replace(describe(dataset, duplicates, groups), images=images)
 
-    if duplicates.problem:
-        yield Finding(
-            "unread_splits", Severity.WARNING, 1, "Splits that cannot be read", duplicates.problem
-        )
-    for kinship, (code, severity, what) in _LEAKS.items():
-        if groups := [each for each in duplicates.leaks if each.kinship is kinship]:
-            message = (
-                f"{counted(len(groups), 'leak')} between splits, where {what} are on both sides, "
-                f"which flatters a model: {_listed(duplicates, groups)}."
-            )
-            seen = own([key for group in groups for key in _seen_in_training(duplicates, group)])
-            repairs = _leaving_out("Leave the leaked images out", seen)
-            images = own([key for group in groups for key in group.images])
-            yield Finding(
-                code,
-                severity,
-                len(groups),
-                f"Leak: {what}",
-                message,
-                images=images,
-                repairs=repairs,
-            )
-    for kinship, (code, title, what) in _DUPLICATES.items():
-        if groups := [
-            each for each in duplicates.groups if each.kinship is kinship and not each.is_leak
-        ]:
-            message = f"{counted(len(groups), 'group')} of pictures {what}: {_listed(duplicates, groups)}."
-            copies = own([key for group in groups for key in group.images[1:]])
-            repairs = (
-                _leaving_out("Leave out all but the first of each", copies)
-                if kinship is Kinship.EXACT
-                else ()
-            )
-            images = own([key for group in groups for key in group.images])
-            yield Finding(
-                code, Severity.WARNING, len(groups), title, message, images=images, repairs=repairs
-            )
+
+def _leak_finding(dataset: Dataset, duplicates: Duplicates, groups: list[Group]) -> Finding:
+    code, severity, what = _LEAKS[groups[0].kinship]
+    message = (
+        f"{counted(len(groups), 'leak')} between splits, where {what} are on both sides, "
+        f"which flatters a model: {_listed(duplicates, groups)}."
+    )
+    seen = _own(dataset, (_seen_in_training(duplicates, group) for group in groups))
+    repairs = _leaving_out("Leave the leaked images out", seen)
+    return Finding(code, severity, len(groups), f"Leak: {what}", message, repairs=repairs)
+
+
+def _duplicate_finding(dataset: Dataset, duplicates: Duplicates, groups: list[Group]) -> Finding:
+    code, title, what = _DUPLICATES[groups[0].kinship]
+    message = f"{counted(len(groups), 'group')} of {what}: {_listed(duplicates, groups)}."
+    copies = _own(dataset, (each.images[1:] for each in groups if each.kinship is Kinship.EXACT))
+    repairs = _leaving_out("Leave out all but the first of each", copies)
+    return Finding(code, Severity.WARNING, len(groups), title, message, repairs=repairs)
+
+
+def _own(dataset: Dataset, groups: Iterable[Iterable[int]]) -> Ints:
+    """Those of the images that are in the project, rather than in a split beside it."""
+    keys = np.unique(np.fromiter(chain.from_iterable(groups), np.int64))
+    return keys[keys < len(dataset.images)]
 
 
 def _seen_in_training(duplicates: Duplicates, group: Group) -> list[int]:

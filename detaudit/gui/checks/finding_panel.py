@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
@@ -59,7 +60,9 @@ class FindingPanel(QFrame):
             for name, step in (("previous", -1), ("next", 1))
         ]
         self._pictures = frame(
-            column((row((now, 1), (self._after, 1)), 1), row((self._caption, 1), *turns), spacing=3)
+            column(
+                (column((now, 1), (self._after, 1)), 1), row((self._caption, 1), *turns), spacing=3
+            )
         )
         self.repairs = Choice(chosen=lambda _: self._preview(), tip="The repair to preview")
         self.repairs.setMinimumContentsLength(26)
@@ -164,5 +167,6 @@ class FindingPanel(QFrame):
             canvas.show_image(shown.images, image)
             canvas.show_layers(finding_layers(shown, finding.subject, finding.ids, image))
         boxes = self.before.layers[-1].box
-        if len(finding.ids) and len(boxes) == 1:
+        is_small = len(boxes) == 1 and np.abs(boxes[0, 2:]).max() < self.before.frame.max() / 6
+        if len(finding.ids) and (is_small or (len(boxes) and finding.code == "outside_frame")):
             self.before.zoom_to(boxes[0])

@@ -1,6 +1,7 @@
 """The boxes that the workspace's small pictures show."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,7 +17,9 @@ _CONCERNED, _OTHERS = Style(VERMILION), Style(SKY, width=1, prominent=False)
 _MOST_PREDICTIONS = 40
 
 
-def reading_layers(dataset: Dataset, subjects: Sequence[Subject], image: int) -> list[Layer]:
+def reading_layers(
+    dataset: Dataset, subjects: Sequence[Subject], image: int, *, named: bool
+) -> list[Layer]:
     """The labels, and about as many of the best predictions."""
     layers: list[Layer] = []
     for subject, style in zip(subjects, (LABEL_STYLE, PARTNER_STYLE), strict=False):
@@ -26,7 +29,7 @@ def reading_layers(dataset: Dataset, subjects: Sequence[Subject], image: int) ->
             wanted = max(len(layers[0].box), 1) if layers else _MOST_PREDICTIONS
             rows = rows[np.argsort(-table.score[rows], kind="stable")[:wanted]]
         layers.append(_layer(dataset, table, rows, style))
-    return layers
+    return layers if named else [replace(layer, caption=None) for layer in layers]
 
 
 def finding_layers(dataset: Dataset, subject: Subject | None, ids: Ints, image: int) -> list[Layer]:

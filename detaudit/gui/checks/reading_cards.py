@@ -59,7 +59,7 @@ class Card:
         if shown is None:
             return
         styled(self.badge, "good" if shown.is_advised else "muted").setText(shown.badge)
-        self.title.setText(shown.title[:1].upper() + shown.title[1:])
+        self.title.setText(shown.title)
         self.evidence.setText("\n".join(f"• {each}" for each in shown.evidence))
         names = [name for name in ("AP", "AP50") if shown.metrics.get(name) is not None]
         names = names or [name for name in shown.metrics if name == "F1"]

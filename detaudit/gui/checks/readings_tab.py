@@ -15,7 +15,7 @@ from detaudit.checks.diagnosis.comparison import (
 )
 from detaudit.checks.diagnosis.readings import BoxReading
 from detaudit.checks.diagnosis.rivals import Diagnosis, Rival
-from detaudit.checks.subjects import convention_of
+from detaudit.checks.subjects import Subject, convention_of
 from detaudit.editing.changes import DocumentChange, Edit
 from detaudit.editing.snapshot import Snapshot
 from detaudit.exceptions import InputError
@@ -146,18 +146,21 @@ class ReadingsTab(View):
 
     def _shown(self, diagnosis: Diagnosis, option: _Option, keys: Ints) -> Shown:
         rival, suggestion = option.rival, diagnosis.suggestion
-        layers = [reading_layers(option.dataset, diagnosis.subjects, key) for key in keys]
+        named = suggestion is not None and suggestion.code == "class_ids"
+        layers = [
+            reading_layers(option.dataset, diagnosis.subjects, key, named=named) for key in keys
+        ]
         if rival is None:
-            subject = suggestion.subjects[0] if suggestion else diagnosis.subjects[-1]
-            given = BoxReading.of(convention_of(subject.find(diagnosis.dataset))).title
-            shown = Shown(
-                "As read", f"{subject.name}: {given}", diagnosis.evidence, option.metrics, layers
-            )
+            suspects = suggestion.subjects if suggestion else diagnosis.subjects[-1:]
+            given = BoxReading.of(convention_of(suspects[0].find(diagnosis.dataset)))
+            title = _title(diagnosis, suspects, given.title)
+            shown = Shown("As read", title, diagnosis.evidence, option.metrics, layers)
             if suggestion is None:
                 return shown._replace(action="In use", is_advised=True)
             return shown._replace(action="Keep this reading", act=partial(self._keep, suggestion))
         badge = "Your own" if option.is_by_hand else _badge(rival, suggestion)
-        title = f"{' and '.join(each.name for each in rival.subjects)}: {rival.title}"
+        ids = "" if isinstance(rival.reading, BoxReading) else f"{rival.reading.part} "
+        title = _title(diagnosis, rival.subjects, ids + rival.title)
         shown = Shown(
             badge, title, rival.evidence, option.metrics, layers, is_advised=rival is suggestion
         )
@@ -186,6 +189,15 @@ def _try(diagnosis: Diagnosis, rival: Rival) -> _Option:
         return _Option(rival, diagnosis.dataset, {})
     dataset = edit.apply(Snapshot(diagnosis.dataset)).dataset
     return _Option(rival, dataset, metrics_of(dataset, diagnosis), edit)
+
+
+def _title(diagnosis: Diagnosis, subjects: tuple[Subject, ...], reading: str) -> str:
+    if len(subjects) > 1:
+        return f"Both: {reading}"
+    is_second_set = subjects != diagnosis.subjects[:1]
+    return (
+        f"{'Run' if subjects[0].is_run else 'Second set' if is_second_set else 'Labels'}: {reading}"
+    )
 
 
 def _badge(rival: Rival, suggestion: Rival | None) -> str:
