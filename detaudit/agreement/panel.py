@@ -39,12 +39,21 @@ def is_consensus(label_set: LabelSet) -> bool:
     return "consensus_of" in label_set.source
 
 
+def independent_sets(dataset: Dataset) -> list[LabelSet]:
+    """Neither a consensus nor the blank set that comes with a folder of pictures."""
+    return [
+        one
+        for one in dataset.label_sets
+        if not is_consensus(one) and (len(one.labels) or one.source.get("format") != "pictures")
+    ]
+
+
 def choose_raters(dataset: Dataset, names: Sequence[str] | None = None) -> list[LabelSet]:
     """The named sets; else those of annotators, if there are two; else all independent sets."""
     if names:
         chosen = [dataset.label_set(name) for name in dict.fromkeys(names)]
     elif len(chosen := annotator_sets(dataset)) < 2:
-        chosen = [one for one in dataset.label_sets if not is_consensus(one)]
+        chosen = independent_sets(dataset)
     if len(chosen) < 2:
         raise InputError(
             "Agreement needs the labels of at least two annotators",

@@ -153,7 +153,11 @@ def _gold_images(dataset: Dataset, plan: Plan, pool: Ints) -> Ints:
     """Drawn like any other image, so that none stands out by being busier."""
     if not plan.gold:
         return pool[:0]
-    trusted = pool[dataset.label_set(plan.gold_set).covered[pool]]
+    gold_set = dataset.label_set(plan.gold_set)
+    if not len(gold_set.labels):
+        remedy = "Import trusted labels first, or do without gold images."
+        raise InputError(f"“{gold_set.name}” has no labels to serve as gold", remedy=remedy)
+    trusted = pool[gold_set.covered[pool]]
     if not 0 <= plan.gold <= len(trusted):
         raise InputError(f"There can be 0 to {len(trusted):,} gold images, not {plan.gold:,}")
     return trusted[: plan.gold]

@@ -1,13 +1,15 @@
 from collections import Counter
 from itertools import combinations
+from pathlib import Path
 
 import pytest
 
+import detaudit
 from detaudit.agreement.planning import Advice, advise
 from detaudit.agreement.stopwatch import Stopwatch
 from detaudit.editing.label_edits import change_labels
 from detaudit.exceptions import InputError
-from tests.agreement.rounds import lead_project, worked
+from tests.agreement.rounds import label, lead_project, worked
 
 FOUR = ["a", "b", "c", "d"]
 
@@ -100,3 +102,15 @@ def test_a_break_is_not_counted_as_work():
     for image in (0, 1, 0, 0):
         watch.note(image)
     assert (watch.take(0), watch.take(1)) == (5 + 60 + 2, 3)
+
+
+def test_a_folder_of_pictures_is_neither_gold_nor_an_annotator(lead, tmp_path):
+    project = detaudit.load(images=Path(lead.dataset.images.picture[0].path).parent)
+    with pytest.raises(InputError, match="no labels to serve as gold"):
+        project.create_session(FOUR, classes=["kite"], images=2, gold=1)
+    project.create_session(FOUR, classes=["kite"], images=2)
+    pack = project.write_packs(tmp_path, annotators=["a"])["a"]
+    label(pack, 0, [(1, 1, 9, 9)])
+    project.merge_pack(pack)
+    with pytest.raises(InputError, match="at least two annotators"):
+        project.agree()

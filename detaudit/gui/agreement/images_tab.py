@@ -161,6 +161,8 @@ class ImagesTab(StudyView):
         differing = np.r_[pairwise.comparisons.box[rows], pairwise.partner[rows]]
 
         def layer(rows: Ints, style: Style) -> Layer:
+            if len(pairwise.panel.dataset.classes.in_use) == 1:
+                return Layer(boxes.box[rows], style)
             return Layer(boxes.box[rows], style, lambda index: names[boxes.class_[rows[index]]])
 
         quiet, bold = [], []

@@ -105,7 +105,7 @@ class OverviewTab(StudyView):
         images = counted(len(agreement.panel.images), "image")
         shown = (
             (figure(agreement.f1, 2), f"{interval(agreement.f1_ci, 2)} · {images}"),
-            (figure(pairwise.existence, 2), f"{percent(lost.unpaired, 1)} of boxes unpaired"),
+            (figure(pairwise.existence, 2), f"any class · {percent(lost.unpaired, 1)} unpaired"),
             (
                 figure(pairwise.class_agreement, 2),
                 f"{percent(lost.other_class, 1)} of another class",
@@ -132,7 +132,9 @@ class OverviewTab(StudyView):
         if max(map(len, names)) > _LONGEST_HEADING:  # upright headings would crowd out the cells
             columns = [str(number) for number in range(1, len(names) + 1)]
             rows = [f"{name} {number}" for name, number in zip(names, columns, strict=True)]
-        self.pairs.show_matrix(Matrix(rows, columns, agreement.everyone.matrix, describe=describe))
+        f1 = agreement.everyone.matrix
+        shade = f1**3  # most pairs lie near the top, where differences would not show
+        self.pairs.show_matrix(Matrix(rows, columns, f1, shade, describe=describe))
         for panel in (self._pairs_card, self.curve):
             panel.setFixedHeight(min(max(100 + 24 * len(names), 240), 470))
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from detaudit.agreement.focus import Focus
 from detaudit.agreement.notes import notes_on
-from detaudit.agreement.panel import choose_raters, is_consensus
+from detaudit.agreement.panel import choose_raters, independent_sets
 from detaudit.agreement.study import Agreement
 from detaudit.boxes.dataset import LabelSet
 from detaudit.exceptions import InputError
@@ -51,7 +51,7 @@ class StudyState(QObject):
     def scopes(self) -> list[tuple[str, tuple[str, ...]]]:
         """The groups of label sets that are worth comparing, each with a title."""
         dataset, usual = self.app.dataset, self._names_of(self.raters(()))
-        independent = self._names_of([one for one in dataset.label_sets if not is_consensus(one)])
+        independent = self._names_of(independent_sets(dataset))
         groups = [("All annotators", usual), ("All label sets", independent)]
         groups += [
             (f"Session {session.name}", self._names_of(session.label_sets(dataset)))
