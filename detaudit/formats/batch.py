@@ -13,6 +13,7 @@ from detaudit.formats.filenames import (
     is_picture,
     parent,
     slashed,
+    without_picture_suffix,
     without_suffix,
 )
 from detaudit.formats.files import Files
@@ -90,7 +91,7 @@ class Batch:
     """YOLO's `kpt_shape`."""
     listed: Mapping[str, str] = field(default_factory=dict)
     """Where a data set file names the pictures: label file → picture."""
-    described: Mapping[str, SourceImage] = field(default_factory=dict)
+    described: Mapping[str, tuple[str, tuple[float, float]]] = field(default_factory=dict)
     """Names and sizes that an export recorded, by label file."""
     root: str = ""
     """The folder that the names of per-image files are relative to."""
@@ -116,12 +117,11 @@ class Batch:
     def image_for(self, path: str, written: str) -> SourceImage:
         """The image of a file that also names it. That name goes stale; the file's is first."""
         stem, written = self.image_name(path), slashed(written)
-        name = base_name(written)
-        if is_picture(name) and without_suffix(name) == base_name(stem):
-            image = SourceImage(stem + name[len(base_name(stem)) :])
-            image.picture_path = posixpath.normpath(posixpath.join(parent(path), written))
-            return image
-        return SourceImage(stem, alias=name if name != "." else None)
+        name, own = base_name(written), base_name(stem)
+        if not (is_picture(name) and without_picture_suffix(name) == own):
+            return SourceImage(stem, alias=name if name != "." else None)
+        beside = posixpath.join(parent(path), written)
+        return SourceImage(stem + name[len(own) :], picture_path=posixpath.normpath(beside))
 
     def json_lines(self) -> Iterator[Json]:
         for path, data in self.contents():

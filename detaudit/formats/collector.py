@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,22 @@ from detaudit.formats.table import (
     plain,
     scores,
 )
+
+
+class Traits(NamedTuple):
+    """What a box's free fields say."""
+
+    score: float | None
+    kind: LabelKind
+    is_any_class: bool
+    attributes: Json | None
+
+    @classmethod
+    def of(cls, fields: Json) -> "Traits":
+        """Fields become attributes, except for `score` and those that give the kind."""
+        score = fields.pop("score", None)
+        kind = take_kind(fields)
+        return cls(None if score in (None, "") else number(score), *kind, plain(fields) or None)
 
 
 class Collector:
@@ -47,21 +63,30 @@ class Collector:
         image: int,
         class_name: object,
         numbers: Sequence[float],
-        fields: Json,
+        fields: Json | Traits,
         *,
-        kind: LabelKind | None = None,
         id: Id | None = None,
         extra: Json | None = None,
         annotator: str | None = None,
     ) -> None:
-        """`fields` become attributes, except for `score` and those that give the kind."""
         a, b, c, d = numbers
-        score = fields.pop("score", None)
-        own_kind, is_any_class = take_kind(fields)
+        traits = fields if isinstance(fields, Traits) else Traits.of(fields)
+        score, kind, is_any_class, attributes = traits
         class_ = ANY_CLASS if is_any_class else self.class_(class_name)
-        details = kind or own_kind, None, id, plain(fields) or None, extra or None, annotator
-        score = None if score in (None, "") else number(score)
-        self._rows.append((image, class_, (a, b, c, d), score, *details))
+        self._rows.append(
+            (
+                image,
+                class_,
+                (a, b, c, d),
+                score,
+                kind,
+                None,
+                id,
+                attributes,
+                extra or None,
+                annotator,
+            )
+        )
 
     def table(self, convention: Convention, *, ordered_classes: bool = False) -> Table:
         """Classes come out in alphabetical order, unless the source gave them an order."""

@@ -31,7 +31,7 @@ _SIDE_FILE = re.compile(
     r"(?:readme|licen[cs]e|notes|seqmap).*|(?:train|val|valid|trainval|test|minival)(?:-dev)?(?:20\d\d)?\.txt",
     re.I,
 )
-RUN_WORDS = re.compile(r"(?:^|[/_. -])(?:det|pred|result)", re.I)
+RUN_WORDS = re.compile(r"(?:^|/)det|(?:^|[/_. -])(?:dets|detections|pred|result)", re.I)
 _YOLO = FORMAT_NAMED["yolo"]
 
 

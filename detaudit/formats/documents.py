@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 from xml.etree import ElementTree
@@ -27,7 +27,7 @@ _MEND = "Correct it, or export the file again."
 def parse_json(data: bytes, file: str, line: int = 1) -> Any:
     """Numbers that are not finite become None. `line` is where `data` starts in the file."""
     data = data.removeprefix(codecs.BOM_UTF8)
-    if len(data) > 20 * limits.MOST_NESTING or data.count(b"[") + data.count(b"{") > 100:
+    if data.count(b"[") + data.count(b"{") > limits.MOST_NESTING:
         limits.within(_depth(data), limits.MOST_NESTING, "levels of nesting", file)
     try:
         return msgspec.json.decode(data)
@@ -94,13 +94,15 @@ def parse_yaml(data: bytes, file: str) -> Any:
         raise InputError(cause, file=file, place=place, remedy=_MEND) from error
 
 
-def number(text: str | float | None) -> float:
+def number(value: Any) -> float:
     """A number from a field that holds only that, so that a comma can only be a decimal one."""
     try:
-        return float(text.replace(",", ".") if isinstance(text, str) else text)  # type: ignore[arg-type]
+        return float(value)
     except (TypeError, ValueError):
-        cause = "A coordinate is missing" if text is None else f"{text!r:.40} is not a number"
-        raise InputError(cause, remedy=_MEND) from None
+        with suppress(ValueError):
+            return float(str(value).replace(",", "."))
+    cause = "A coordinate is missing" if value is None else f"{value!r:.40} is not a number"
+    raise InputError(cause, remedy=_MEND)
 
 
 @dataclass

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from detaudit.exceptions import InputError
 from detaudit.formats.batch import Batch, Head
 from detaudit.formats.catalogue import Format, Spread, recognise
@@ -21,6 +23,7 @@ from detaudit.formats.splits import split_in
 from detaudit.progress import Progress, silent
 
 _LABEL_WORDS = re.compile(r"(?:^|[/_. -])(?:gts?|ground|truth|annotations?|instances)", re.I)
+_LABELS_OR_RUNS = ("yolo", "text", "csv", "kitti", "visdrone", "mot", "crowdhuman")
 _MOST_RIVALS = 12  # more folders of the same file names than this are clips, not label sets
 
 
@@ -148,28 +151,25 @@ def _sets(format: Format, paths: list[str], folder: str) -> Iterator[list[str]]:
 def _pile_for(
     files: Files, format: Format, paths: list[str], name: str, piles: _Piles
 ) -> list[str]:
-    """Scores make predictions; without them, the name decides."""
-    if format.only_predictions:
-        return piles.pred
-    if format.name == "mot":
-        return piles.gt if _LABEL_WORDS.search(name) else piles.pred
-    is_run = RUN_WORDS.search(name) is not None and not _LABEL_WORDS.search(name)
-    if format.name in ("yolo", "text", "csv", "coco") and not _LABEL_WORDS.search(name):
-        is_run = is_run or _has_scores(files, format, paths)
+    """Scores make predictions. Where a run may have none, the name decides."""
+    is_named_labels = _LABEL_WORDS.search(name) is not None
+    if format.name == "coco":
+        is_run = b'"score"' in files.read(paths[0]) and not is_named_labels
+    elif format.name in _LABELS_OR_RUNS:
+        is_named_run = RUN_WORDS.search(name) is not None
+        is_run = not is_named_labels and (is_named_run or _has_scores(files, format, paths))
+    else:
+        is_run = format.only_predictions
     return piles.pred if is_run else piles.gt
 
 
 def _has_scores(files: Files, format: Format, paths: list[str]) -> bool:
-    head = Head.of(files, paths[0])
-    if format.name == "coco":
-        return "score" in head.keys
-    if format.name == "csv":
-        sheet = Sheet.parse(head.text, head.path, lenient=True)
-        column = roles_of(sheet.header).get("score")
-        return column is not None and not set(sheet.column(column)) <= {"", "1", "1.0"}
+    """Several of these formats give labels a flag of 0 or 1 in the score's place."""
     with suppress(InputError):
-        table = format.read(Batch(files, paths[:50], paths[0], as_run=True))
-        return table.readings[0].score is not None
+        batch = Batch(files, paths[:50], paths[0], as_run=True)
+        with batch.cursor.naming_faults():
+            score = format.read(batch).readings[0].score
+        return score is not None and not np.isin(score, (0, 1)).all()
     return False
 
 

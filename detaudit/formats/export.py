@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from detaudit.atomic import atomic_path
-from detaudit.boxes.conventions import areas
 from detaudit.boxes.dataset import Dataset
 from detaudit.exceptions import InputError
 from detaudit.formats.codecs import box_sheet_export, coco_export, cvat, labelme, voc, yolo
@@ -67,6 +66,7 @@ EXPORT_FORMATS = {
 }
 
 
+@np.errstate(all="ignore")  # boxes may not be finite
 def export_labels(
     dataset: Dataset,
     format: str,
@@ -148,8 +148,6 @@ def _contents(outgoing: Outgoing, format: str) -> Iterator[tuple[Content, str]]:
         image_attributes.discard("split")
     ids = list(outgoing.class_ids.values())
     unused = outgoing.class_ids.keys() - set(labels.class_.tolist())
-    with np.errstate(all="ignore"):
-        own_areas = int((abs(labels.area - areas(labels.box)) > 1e-6).sum())
     found: dict[Content, int | set[str]] = {
         Content.SHAPES: foreign,
         Content.IGNORED: int((~labels.is_object).sum()),
@@ -157,7 +155,7 @@ def _contents(outgoing: Outgoing, format: str) -> Iterator[tuple[Content, str]]:
             name for each in filter(None, labels.attributes) for name in each
         },
         Content.OTHER_FIELDS: {f"{key} details" if key in NATIVE_KEYS else key for key in others},
-        Content.AREAS: own_areas,
+        Content.AREAS: outgoing.own_areas,
         Content.LABEL_IDS: sum(each is not None for each in labels.source_id),
         Content.IMAGE_IDS: sum(images.source_id[key] is not None for key in outgoing.image_keys),
         Content.IMAGE_ATTRIBUTES: image_attributes,

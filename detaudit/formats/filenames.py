@@ -24,12 +24,12 @@ def parent(path: str) -> str:
 
 def suffix(path: str) -> str:
     """In lower case, with its dot."""
-    _, dot, ending = base_name(path).rpartition(".")
-    return f".{ending.lower()}" if dot else ""
+    return path[len(without_suffix(path)) :].lower()
 
 
 def without_suffix(path: str) -> str:
-    return path.rpartition(".")[0] if suffix(path) else path
+    dot = path.rfind(".")
+    return path[:dot] if dot > path.rfind("/") else path
 
 
 def is_picture(path: str) -> bool:

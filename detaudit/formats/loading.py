@@ -61,7 +61,7 @@ def _read(found: Found, batch: Batch) -> Table:
         batch.paths = boxes
     batch.cursor.enter(batch.paths[0] if batch.paths else found.source)
     batch.progress(batch.step, 0.0)
-    with batch.cursor.naming_faults():
+    with batch.cursor.naming_faults(), np.errstate(all="ignore"):  # boxes may not be finite
         table = found.format.read(batch)
     table.source = {"path": found.source, "format": found.format.name} | table.source
     if os.path.isfile(found.source):

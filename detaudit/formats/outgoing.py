@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from detaudit.boxes.conventions import Convention
+from detaudit.boxes.conventions import Convention, areas
 from detaudit.boxes.dataset import Dataset, LabelSet
 from detaudit.formats.documents import Json
 from detaudit.formats.filenames import without_picture_suffix
@@ -84,14 +84,19 @@ class Outgoing:
         splits = self.dataset.images.attributes.get("split")
         return splits is not None and len(set(splits[self.image_keys])) > 1
 
+    @cached_property
+    def own_areas(self) -> int:
+        """How many labels have an area that is not their box's."""
+        labels = self.label_set.labels
+        return int((abs(labels.area - areas(labels.box)) > 1e-6).sum())
+
     @property
     def class_names(self) -> list[str]:
         return [self.dataset.classes.name[key] for key in self.class_ids]
 
     def images(self, convention: Convention) -> Iterator[Image]:
         labels, images = self.label_set.labels, self.dataset.images
-        with np.errstate(all="ignore"):
-            numbers = convention.from_boxes(labels.box, box_frames(images.frame, labels.image))
+        numbers = convention.from_boxes(labels.box, box_frames(images.frame, labels.image))
         rows = numbers.tolist()
         if convention is not Convention.XYWH:
             # Converting leaves noise in the last bits: 0.1 + 0.2 should be written as 0.3.

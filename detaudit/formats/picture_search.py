@@ -103,7 +103,9 @@ def attach(images: Sequence[SourceImage], folder: Folder, paths: Sequence[str | 
     for image, path in zip(images, paths, strict=True):
         if path:
             image.picture = folder.files.picture(path)
-            if image.name and not is_picture(image.name):
+            if image.name is None:
+                image.name = path.removeprefix(folder.root + "/")
+            elif not is_picture(image.name):
                 image.name += path[-len(suffix(path)) :]
 
 
@@ -199,7 +201,7 @@ def _account_for_pictures(table: Table, batch: Batch, folder: Folder | None) -> 
 
 
 def _spare_pictures(table: Table, batch: Batch, folder: Folder | None) -> list[str]:
-    """Those in the labelled pictures' own folders, or anywhere in a folder that mirrors the split."""
+    """Those beside labelled pictures, or anywhere in a folder that mirrors the split."""
     used = {without_suffix(_path_of(image)) for image in table.images if image.picture}
     folders = set(map(parent, used))
     if folder is None:

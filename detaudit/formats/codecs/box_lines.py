@@ -1,7 +1,5 @@
 """A text file per image whose lines hold a class, perhaps a score, and four numbers."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from detaudit.boxes.arrays import Floats, Ints
@@ -94,8 +92,8 @@ def per_image_table(
     for path in {**dict.fromkeys(rows.paths), **batch.listed}:
         picture = batch.listed.get(path)
         ending = picture[len(picture) - len(suffix(picture)) :] if picture else ""
-        image = batch.described.get(path) or SourceImage(batch.image_name(path) + ending)
-        images.append(replace(image, picture_path=picture, attributes={}))
+        name, frame = batch.described.get(path) or (batch.image_name(path) + ending, (0, 0))
+        images.append(SourceImage(name, frame=frame, picture_path=picture))
     table = Table(images, classes, rows.file, class_, readings)
     if not any(each.name and each.id is not None for each in classes):
         order_classes(table)

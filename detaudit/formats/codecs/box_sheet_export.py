@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from detaudit.boxes.conventions import Convention, areas
+from detaudit.boxes.conventions import Convention
 from detaudit.formats.codecs.box_sheet import IMAGE_PREFIX, LABEL_PREFIX
 from detaudit.formats.columns import roles_of
 from detaudit.formats.documents import Json
@@ -17,7 +17,6 @@ _FIRST = ("filename", "width", "height", "class", *_CORNERS)
 def write(outgoing: Outgoing, path: Path) -> None:
     """An image without labels has a row with an empty box."""
     labels = outgoing.label_set.labels
-    has_own_areas = bool((abs(labels.area - areas(labels.box)) > 1e-6).any())
     rows: list[Json] = []
     for image in outgoing.images(Convention.XYXY):
         own: Json = {
@@ -33,7 +32,7 @@ def write(outgoing: Outgoing, path: Path) -> None:
             row = own | dict(zip(_CORNERS, map(whole_if_so, label.numbers), strict=True))
             row |= {"class": label.class_name, "class_id": outgoing.class_ids.get(label.class_)}
             row["annotation_id"] = labels.source_id[label.row]
-            row["area"] = labels.area[label.row] if has_own_areas else None
+            row["area"] = labels.area[label.row] if outgoing.own_areas else None
             rows.append(row | {_title(name): value for name, value in label.fields.items()})
     filled = (title for row in rows for title, cell in row.items() if cell is not None)
     header = list(dict.fromkeys([*_FIRST, *filled]))

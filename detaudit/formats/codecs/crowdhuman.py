@@ -5,6 +5,7 @@ from detaudit.boxes.tables import LabelKind
 from detaudit.formats.batch import Batch, Head
 from detaudit.formats.collector import Collector
 from detaudit.formats.documents import number
+from detaudit.formats.ignore_fields import kind_fields
 from detaudit.formats.table import SourceImage, Table, frame_of
 
 
@@ -25,8 +26,8 @@ def read(batch: Batch) -> Table:
                 image,
                 "person",
                 list(map(number, box.get("box") or box["fbox"])),
-                {"occluded": fields.get("occ"), "score": box.get("score")},
-                kind=LabelKind.REGION if is_region else None,
+                {"occluded": fields.get("occ"), "score": box.get("score")}
+                | kind_fields(LabelKind.REGION if is_region else LabelKind.OBJECT, class_=0),
                 extra={key: box[key] for key in ("vbox", "hbox", "head_attr") if key in box},
             )
     return collector.table(Convention.XYWH)

@@ -1,13 +1,14 @@
 """Pascal VOC: an XML file per image. Corners are kept as written."""
 
+from functools import lru_cache
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from detaudit.boxes.conventions import Convention
 from detaudit.exceptions import InputError
 from detaudit.formats.batch import Batch, Head
-from detaudit.formats.collector import Collector
-from detaudit.formats.documents import Json, number, parse_xml
+from detaudit.formats.collector import Collector, Traits
+from detaudit.formats.documents import number, parse_xml
 from detaudit.formats.filenames import (
     base_name,
     parent,
@@ -47,23 +48,31 @@ def _image(root: Element, batch: Batch, path: str) -> SourceImage:
 
 
 def _add_object(collector: Collector, image: int, element: Element) -> None:
-    fields: Json = {}
-    box, nested = None, []
+    name = box = None
+    fields, nested = [], []
     for child in element:
-        if child.tag == "bndbox":
+        tag = child.tag
+        if tag == "name":
+            name = child.text
+        elif tag == "bndbox":
             box = child
-        elif child.tag == "attributes":  # as CVAT writes them
-            fields |= {each.findtext("name", ""): each.findtext("value", "") for each in child}
-        elif len(child):
+        elif not len(child):
+            fields.append((tag, child.text))
+        elif tag == "attributes":  # as CVAT writes them
+            fields += [(each.findtext("name", ""), each.findtext("value")) for each in child]
+        else:
             nested.append(tostring(child, encoding="unicode").strip())
-        elif child.text:
-            fields[child.tag] = child.text.strip()
     if box is None:
         raise InputError("The object has no `bndbox`", remedy="Add one, or remove the object.")
-    name = fields.pop("name", None)
-    fields = {"score" if key == "confidence" else key: typed(text) for key, text in fields.items()}
-    numbers = [number(box.findtext(corner)) for corner in CORNERS]
-    collector.add(image, name, numbers, fields, extra={"voc": nested} if nested else None)
+    numbers = list(map(number, map(box.findtext, CORNERS)))
+    extra = {"voc": nested} if nested else None
+    collector.add(image, name, numbers, _traits(tuple(fields)), extra=extra)
+
+
+@lru_cache(maxsize=1024)  # a whole data set has only a few combinations of pose and flags
+def _traits(fields: tuple[tuple[str, str | None], ...]) -> Traits:
+    texts = {"score" if tag == "confidence" else tag: text for tag, text in fields if text}
+    return Traits.of({tag: typed(text.strip()) for tag, text in texts.items()})
 
 
 def write(outgoing: Outgoing, folder: Path) -> None:

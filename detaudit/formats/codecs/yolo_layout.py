@@ -22,8 +22,8 @@ from detaudit.formats.filenames import (
     without_suffix,
 )
 from detaudit.formats.files import Files
-from detaudit.formats.splits import usual_spelling
-from detaudit.formats.table import SourceImage, frame_of
+from detaudit.formats.splits import split_of, usual_spelling
+from detaudit.formats.table import frame_of
 
 SUFFIXES = (".yaml", ".yml", ".data")
 SIZES_HEADER = ["image", "labels", "width", "height"]
@@ -95,7 +95,7 @@ class Description:
         return list(batches.values())
 
     @cached_property
-    def _described(self) -> dict[str, SourceImage]:
+    def _described(self) -> dict[str, tuple[str, tuple[float, float]]]:
         """An export lists its images' names and sizes, since it does not copy the pictures."""
         path = f"{parent(self.path)}/{self.settings.get('sizes')}"
         if not self.files.is_file(path):
@@ -103,7 +103,7 @@ class Description:
         sheet = Sheet.parse(self.files.text(path), path)
         columns = map(sheet.column, range(4)) if sheet.header == SIZES_HEADER else ()
         return {
-            f"{parent(path)}/{labels}": SourceImage(name, frame=frame_of(width, height))
+            f"{parent(path)}/{labels}": (name, frame_of(width, height))
             for name, labels, width, height in zip(*columns, strict=True)
         }
 
@@ -144,10 +144,13 @@ class Description:
             yield posixpath.normpath(f"{here}/{entry[3:]}")
         yield posixpath.normpath(posixpath.join(here, root, entry))
         parts = f"{root}/{entry}".split("/")
-        for start in range(len(parts)):
-            # The last name alone, such as `images`, could be another split's folder.
-            if start < len(parts) - 1 or "/" not in entry or parts[-1] != "images":
-                yield posixpath.normpath("/".join([here, *parts[start:]]))
+        # Without its split's folder, `train/images` would be some other split's pictures.
+        split = max(
+            (at for at, part in enumerate(parts) if part.isalnum() and split_of(part)),
+            default=len(parts) - 1,
+        )
+        for start in range(split + 1):
+            yield posixpath.normpath("/".join([here, *parts[start:]]))
         yield posixpath.normpath(f"{parent(here)}/{entry}")
 
     def _label_folder(self, folder: str) -> str:

@@ -1,7 +1,6 @@
 """Which of the dataset's classes each of a source's classes is."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -10,6 +9,7 @@ import numpy as np
 
 from detaudit.boxes.arrays import Floats, Ints
 from detaudit.boxes.dataset import Classes
+from detaudit.checks.class_checks import loose_name
 from detaudit.formats import limits
 from detaudit.formats.class_names import COCO_IDS, COCO_NAMES, VOC_NAMES, Names
 from detaudit.formats.linking.evidence import Candidate, Partners, choose
@@ -31,7 +31,6 @@ ONLY_CLASS = "object"
 _ALPHABETICAL = "the classes in alphabetical order"
 _UNCONFIRMED = " No overlap with the labels confirms this: give the names with --names."
 _PLACEHOLDER = re.compile(rf"(?:unknown_)?class_-?\d+|{ONLY_CLASS}")
-_PLURAL = re.compile(r"(?<=ss|ch|sh|.x|us)es$|(?<=..[^su])s$")
 _SYNONYMS = {"aeroplane": "airplane", "motorbike": "motorcycle", "sofa": "couch", "tvmonitor": "tv"}
 
 
@@ -266,7 +265,5 @@ def _id_first(pair: tuple[Id, SourceClass, str | None]) -> tuple[bool, Id]:
 
 
 def _loose(name: str) -> str:
-    """Without case, separators or an English plural ending."""
-    word = re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
-    word = _SYNONYMS.get(word, word)
-    return _PLURAL.sub("", re.sub(r"(?<=[^aeiou])ies$", "y", word))
+    word = loose_name(name)
+    return _SYNONYMS.get(word, word)

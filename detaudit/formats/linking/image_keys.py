@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import repeat
 from typing import Any
 
@@ -91,7 +90,7 @@ class ImageRegister:
         return chosen.value if chosen else candidates[0].value
 
     def admit(self, table: Table, keys: Keys, set_name: str) -> Ints:
-        """Append the unmatched images, and fill in what the matched ones lacked."""
+        """Take over the unmatched images, and fill in what the matched ones lacked."""
         placed = np.array(keys, dtype=np.int32)
         for image, key in zip(table.images, keys, strict=True):
             if key >= 0:
@@ -107,7 +106,8 @@ class ImageRegister:
                 path, copy = f"{set_name}{f'-{copy}' if copy > 1 else ''}/{image}", copy + 1
             paths.add(path)
             placed[position] = len(self.entries)
-            self.entries.append(replace(image, name=path, attributes=dict(image.attributes)))
+            image.name = path
+            self.entries.append(image)
         return placed
 
     def remember_ids(self, table: Table, keys: Ints) -> None:

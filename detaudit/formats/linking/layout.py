@@ -80,6 +80,7 @@ def _with_the_score(table: Table, frame: Floats) -> list[Reading]:
     return [each for each in table.readings if each.score_column == plausible[0].score_column]
 
 
+@np.errstate(all="ignore")  # boxes may not be finite
 def _faulty(reading: Reading, frame: Floats) -> float:
     boxes = reading.convention.layout.to_boxes(reading.numbers)
     if reading.convention.normalised:

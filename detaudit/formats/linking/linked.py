@@ -75,7 +75,7 @@ class Linked:
         for model, rows in self._rows_by_author.items():
             whole = model is None and len(rows) == len(boxes) and is_boxed.all()
             own = predictions if whole else predictions[rows[is_boxed[rows]]]
-            yield Run(self._name_for(model), own, score is not None, source)
+            yield Run(self._name_for(model), own, score is not None or not len(own), source)
 
     def label_sets(self, frames: Floats, only: Mask | None) -> Iterator[LabelSet]:
         """One, or one for each annotator."""
