@@ -9,10 +9,10 @@ from detaudit.acceptance.alarms import AlarmRate, hours_of
 from detaudit.acceptance.operating_point import burst_of
 from detaudit.acceptance.requirements import Confirm
 from detaudit.acceptance.tracks import Sequences, confirmations, label_tracks, link
-from detaudit.analysis.dependence import dependence_of
-from detaudit.analysis.intervals import Interval, wilson
+from detaudit.analysis.dependence import Dependence, dependence_of
+from detaudit.analysis.intervals import Interval
 from detaudit.analysis.slices import Sliced
-from detaudit.boxes.arrays import Floats, Ints
+from detaudit.boxes.arrays import Floats, Ints, Mask
 from detaudit.evaluation.outcomes import HIT
 
 _SKIPS = {2: "Every 2nd frame", 3: "Every 3rd frame", 5: "Every 5th frame"}
@@ -27,6 +27,8 @@ class Confirmed:
     """Per track: from its first labelled frame to its alarm; infinite if none came."""
     first_labels: Ints
     """Per track: the row of its first label."""
+    first_images: Ints
+    dependence: Dependence
     events: Ints
     """The prediction row at which each false event was confirmed."""
     rate: AlarmRate
@@ -50,7 +52,12 @@ class Confirmed:
 
     @property
     def share_ci(self) -> Interval | None:
-        return wilson(self.detected, self.tracks)
+        return self.dependence.rate_interval(*self.per_image(np.isfinite(self.seconds)))
+
+    def per_image(self, some: Mask) -> tuple[Ints, Ints]:
+        """How many of some tracks, and of all, start on each image. A flock is not independent."""
+        image, images = self.first_images, len(self.dependence.unit)
+        return np.bincount(image[some], minlength=images), np.bincount(image, minlength=images)
 
     def delay(self, quantile: float) -> float | None:
         """Among the tracks that were detected."""
@@ -105,7 +112,8 @@ class Confirmer:
         dependence = dependence_of(result.dataset, result.label_set.name)
         burst = burst_of(result.predictions.image[events], frames, dependence)
         rate = AlarmRate(len(events), hours_of(int(frames.sum()), self._fps), burst)
-        return Confirmed(name, self._delays(seen, first), self._rows[first], events, rate)
+        seconds, rows = self._delays(seen, first), self._rows[first]
+        return Confirmed(name, seconds, rows, result.labels.image[rows], dependence, events, rate)
 
     def _delays(self, seen: Sequences, first: Ints) -> Floats:
         result, rule = self._part.result, self._rule

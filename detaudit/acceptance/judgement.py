@@ -19,7 +19,7 @@ class Measurement(NamedTuple):
     """How many of `unit` it rests on."""
     unit: str
     """target, prediction, track or frame."""
-    count: int | None = None
+    tally: int | None = None
     """Hits among them or, for a rate, alarms."""
     worth: float | None = None
     """For a share: the number of independent trials that the evidence amounts to."""
@@ -112,7 +112,7 @@ class Judgement:
             "value": self.value,
             "ci": self.ci,
             "verdict": self.verdict,
-            "count": measured.count,
+            "count": measured.tally,
             "evidence": measured.evidence,
             "unit": measured.unit,
             "needs": {unit: more for unit, more in needs.items() if more is not None},

@@ -131,6 +131,8 @@ class Acceptance:
         notes = [*self.slice_notes, *notes_on(self.result)]
         if self.bootstrap.dependence.dependent:
             notes.insert(0, self.bootstrap.dependence.describe())
+        if self.verification and (opened := int(self.verification.is_open.sum())):
+            notes.append(f"The seal's open sample, {counted(opened, 'image')}, is not scored.")
         if is_reused(self.uses):
             notes.append(f"The sealed set is no longer fresh. {reuse_text(self.uses)}")
         return notes
@@ -174,15 +176,15 @@ class Acceptance:
             yield f"The seal is broken: the set shows {changes} since it was sealed."
 
     def _about_unkept_budgets(self) -> Iterator[str]:
-        for point in dict.fromkeys(judgement.point for judgement in self.requirements):
-            allowed = point.budget and point.budget.false_alarms
+        for point in _points_of(self.requirements):
+            allowed = point.budget.false_alarms if point.budget else None
             if allowed is not None and len(point.false_alarms) > allowed:
                 yield (
                     f"The run has no scores to set a threshold by, and its "
                     f"{len(point.false_alarms):,} false alarms exceed the budget of {allowed:,}."
                 )
-            if allowed is not None and not point.watch.frame_count:
-                yield "The budget's slice holds no frame to count false alarms on."
+            if point.budget and point.budget.score is None and not point.watch.frame_count:
+                yield "The set has none of the frames that the budget is counted on."
 
 
 def settings_under(spec: Spec, settings: Settings) -> Settings:
@@ -225,12 +227,17 @@ def judge(
         best = _best_possible(requirement, part, ceiling) if ceiling else None
         judgements.append(Judgement(requirement, point, measured, best))
         notes += part.membership.notes if requirement.recall else part.notes
-    points = dict.fromkeys(judgement.point for judgement in judgements)
-    budgets = [judgement for point in points for judgement in _hourly_budget(point)]
+    budgets = [judgement for point in _points_of(judgements) for judgement in _hourly_budget(point)]
     notes = list(dict.fromkeys(notes))
     return Acceptance(
         spec, base, judgements, budgets, bootstrap, record, ceiling, slice_notes=notes
     )
+
+
+def _points_of(judgements: Sequence[Judgement]) -> list[OperatingPoint]:
+    """Those that some verdict rests on."""
+    resting = (one.point for one in judgements if not one.requirement.quantity.is_area)
+    return list(dict.fromkeys(resting))
 
 
 def _hourly_budget(point: OperatingPoint) -> Iterator[Judgement]:

@@ -11,8 +11,7 @@ from detaudit.acceptance.operating_point import OperatingPoint, Watch
 from detaudit.acceptance.requirements import Confirm, Requirement
 from detaudit.acceptance.tracks import sequences_of
 from detaudit.analysis.bootstrap import Bootstrap
-from detaudit.analysis.intervals import wilson
-from detaudit.analysis.resampled_ap import resampled_ap
+from detaudit.analysis.slice_figures import ap_intervals
 from detaudit.analysis.slices import Sliced
 from detaudit.boxes.arrays import Ints
 from detaudit.progress import Progress
@@ -33,7 +32,7 @@ class Gauge:
                 share = self._share(hits, hits + false_alarms, "prediction")
                 return share._replace(predictions=part.false_alarms)
             case "ap" | "ap50" as key:
-                return self._average_precision(key.upper(), part, hits + misses)
+                return self._average_precision(key.upper(), part)
             case "alarms_per_hour":
                 assert point.fps
                 watch = Watch(part, point.watch.background_only)
@@ -50,18 +49,12 @@ class Gauge:
         worth = dependence.effective_trials(successes, trials)
         return Measurement(count / evidence, ci, evidence, unit, count, worth)
 
-    def _average_precision(self, name: str, part: Sliced, labels: Ints) -> Measurement:
+    def _average_precision(self, name: str, part: Sliced) -> Measurement:
         value, evidence = part.metrics[name], part.label_count
         if value is None:
             obstacle = "" if part.result.run.scored else "AP needs scores, and the run has none."
             return Measurement(None, None, evidence, "target", obstacle=obstacle)
-        samples = resampled_ap(part, self.bootstrap, self.progress)
-        samples = samples.mean(axis=1) if name == "AP" else samples[:, 0]
-        ci = self.bootstrap.interval(value, samples, labels)
-        # Resampling a few faultless targets shows no spread. AP is no surer than a recall would be.
-        floor = wilson(value * evidence, evidence) if value in (0, 1) or evidence < 30 else None
-        if ci and floor:
-            ci = min(ci[0], floor[0]), max(ci[1], floor[1])
+        ci = ap_intervals(part, self.bootstrap, self.progress)[name == "AP50"]
         obstacle = "" if ci else "All its targets lie in one image or clip: more are needed."
         measured = Measurement(value, ci, evidence, "target", obstacle=obstacle)
         return measured._replace(labels=part.misses, predictions=part.false_alarms)
@@ -74,11 +67,8 @@ class Gauge:
         if requirement.quantity.is_rate:
             return of_rate(confirmed.rate, int(part.images.sum()), confirmed.events)
         in_time = confirmed.seconds <= (requirement.within_seconds or np.finfo(float).max)
-        count, tracks = int(in_time.sum()), confirmed.tracks
-        value, late = count / tracks if tracks else None, confirmed.first_labels[~in_time]
-        return Measurement(
-            value, wilson(count, tracks), tracks, "track", count, tracks, labels=late
-        )
+        share = self._share(*confirmed.per_image(in_time), "track")
+        return share._replace(labels=confirmed.first_labels[~in_time])
 
 
 def of_rate(rate: AlarmRate, frames: int, rows: Ints) -> Measurement:

@@ -20,6 +20,7 @@ from detaudit.evaluation.sweep import Sweep, sweep
 from detaudit.wording import counted, score_text
 
 _ENOUGH_FOR_BURSTS = 30
+_BACKGROUND_FRAMES, _BACKGROUND_SHARE = 100, 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +31,13 @@ class Watch:
     background_only: bool
 
     @classmethod
-    def of(cls, part: Sliced, prefer_background: bool = True) -> "Watch":
-        return cls(part, prefer_background and bool(background_of(part.result).any()))
+    def of(cls, part: Sliced, on: str | None) -> "Watch":
+        """A budget spent on a few stray empty images would let any number through on the rest."""
+        if on is not None:
+            return cls(part, on == "background")
+        background = np.count_nonzero(background_of(part.result) & part.images)
+        enough = min(_BACKGROUND_FRAMES, _BACKGROUND_SHARE * np.count_nonzero(part.images))
+        return cls(part, bool(background and background >= enough))
 
     @cached_property
     def frames(self) -> Mask:
@@ -46,9 +52,10 @@ class Watch:
     def candidates(self) -> Ints:
         """The rows of its false alarms at any score, best first."""
         result = self.part.result
-        rows = result.ranking.by_score
+        rows: Ints = result.ranking.by_score
         rows = rows[((result.match.outcome == FALSE_ALARM) & self.part.predictions).take(rows)]
-        return rows[self.frames.take(result.predictions.image.take(rows))]
+        watched: Mask = self.frames.take(result.predictions.image.take(rows))
+        return rows[watched]
 
     @cached_property
     def sweep(self) -> Sweep:
@@ -123,7 +130,7 @@ def operating_point(
 ) -> OperatingPoint:
     """Without a budget, the result's own threshold stands."""
     part = sliced(result, budget.slice if budget else "", quantities=quantities)
-    watch = Watch.of(part, budget is None or budget.on == "background")
+    watch = Watch.of(part, budget.on if budget else None)
     if budget is None:
         return OperatingPoint(result, None, watch, fps)
     allowed, burst = budget.false_alarms, None
@@ -150,7 +157,7 @@ def burst_of(image: Ints, frames: Mask, dependence: Dependence) -> float:
     if not dependence.dependent or not len(image):
         return 1.0
     length = dependence.per_unit(frames)
-    units = np.count_nonzero(length)
+    units = int(np.count_nonzero(length))
     if units < 2:
         return float(len(image))
     counts = dependence.per_unit(np.bincount(image, minlength=len(frames)))

@@ -25,7 +25,7 @@ def focal_pixels_from_view(fov_deg: float, width_px: Amount) -> Amount:
 
 
 def pixels_at(range_m: Amount, target_m: Amount | float, focal_px: Amount | float) -> Amount:
-    return target_m * focal_px / range_m  # type: ignore[return-value]
+    return target_m * focal_px / range_m
 
 
 def range_at(pixels: Amount, target_m: Amount | float, focal_px: Amount | float) -> Amount:

@@ -1,6 +1,7 @@
 """Judgements in plain words, the same in the terminal, the window and the report."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from detaudit.acceptance.judgement import Judgement
@@ -22,6 +23,7 @@ CONFIRMATIONS = (
     "on a rate is one-sided."
 )
 _SIGNS = {"<=": "≤", ">=": "≥", "~": "matches"}
+_BETWEEN = re.compile(r"(\S+) ≥ ([\d.]+)(?: px| m)? and \1 < ([\d.]+(?: px| m)?)")
 _UNITS = {"range": " m", "size": " px", "width": " px", "height": " px"}
 _DEMANDS = {
     "recall": "Find at least {share} of targets",
@@ -75,7 +77,7 @@ def evidence_text(judgement: Judgement) -> str:
     if measured.rate:
         return f"{measured.rate.count:,} in {duration(measured.rate.hours)}"
     whole = counted(measured.evidence, measured.unit)
-    return whole if measured.count is None else f"{measured.count:,} of {whole}"
+    return whole if measured.tally is None else f"{measured.tally:,} of {whole}"
 
 
 def advice(judgement: Judgement) -> str:
@@ -95,7 +97,8 @@ def remark(judgement: Judgement, usual: OperatingPoint) -> str:
     """Its advice, and its conditions if they are not the usual ones."""
     point = judgement.point
     own = f"Its Match IoU is {point.result.settings.match_iou:g}. {point.describe()}"
-    return f"{advice(judgement)} {'' if point is usual else own}".strip()
+    is_usual = point is usual or judgement.requirement.quantity.is_area
+    return f"{advice(judgement)} {'' if is_usual else own}".strip()
 
 
 def range_sentence(curve: RangeCurve) -> str:
@@ -148,6 +151,8 @@ def _node_words(node: Node, nested: bool) -> str:
     if isinstance(node, Junction):
         parts = [_node_words(part, nested=True) for part in node.parts]
         words = (" and " if node.needs_all else " or ").join(parts)
+        if node.needs_all and (between := _BETWEEN.fullmatch(words)):
+            return "{} {} to {}".format(*between.groups())
         return f"({words})" if nested and len(parts) > 1 else words
     values = " or ".join(value or "empty" for value in node.values)
     if node.operator == "=":
@@ -163,8 +168,7 @@ def _number(judgement: Judgement, value: float | None) -> str:
     if value is None or requirement.quantity.is_rate:
         return amount(value)
     digits = next((d for d in range(3, 8) if round(value, d) != round(requirement.limit, d)), 3)
-    is_area = requirement.quantity.key.startswith("ap")
-    return f"{value:.{digits}f}" if is_area else percent(value, digits - 2)
+    return f"{value:.{digits}f}" if requirement.quantity.is_area else percent(value, digits - 2)
 
 
 def _next_step(judgement: Judgement) -> str:

@@ -77,7 +77,7 @@ def weights_hash(weights: str | os.PathLike[str]) -> str:
 
 def _by_name(names: Sequence[str], keys: Ints) -> tuple[list[str], Ints]:
     """Keys renumbered by name, since their own numbers follow the order of import."""
-    used = sorted({names[key] for key in np.flatnonzero(np.bincount(keys))})
+    used = sorted({names[key] for key in np.flatnonzero(np.bincount(keys)).tolist()})
     code_of = {name: code for code, name in enumerate(used)}
     return used, np.array([code_of.get(name, -1) for name in names], np.int32).take(keys)
 

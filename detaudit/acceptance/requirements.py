@@ -29,6 +29,8 @@ class Quantity(NamedTuple):
     title: str
     is_rate: bool = False
     """A rate is an upper limit an hour; the others are shares with a lower limit."""
+    is_area: bool = False
+    """An area under a curve does not depend on the operating point."""
 
 
 QUANTITIES = {
@@ -36,8 +38,8 @@ QUANTITIES = {
     for quantity in (
         Quantity("recall", "Recall"),
         Quantity("precision", "Precision"),
-        Quantity("ap", "AP"),
-        Quantity("ap50", "AP50"),
+        Quantity("ap", "AP", is_area=True),
+        Quantity("ap50", "AP50", is_area=True),
         Quantity("alarms_per_hour", "False alarms an hour", is_rate=True),
         Quantity("track_recall", "Tracks detected"),
         Quantity("events_per_hour", "False events an hour", is_rate=True),
@@ -59,8 +61,9 @@ class Budget(Table, frozen=True, kw_only=True):
     alarms_per_hour: Positive | None = None
     score: Annotated[float, Meta(ge=-_LARGEST, le=_LARGEST)] | None = None
     fps: Positive | None = None
-    on: Literal["background", "all"] = "background"
-    """The frames on which false alarms are counted. A set without background uses all."""
+    on: Literal["background", "all"] | None = None
+    """The frames on which false alarms are counted. By default the background, if there is any
+    to speak of."""
     slice: str = ""
     judge: JudgedBy = "bound"
 
@@ -87,7 +90,7 @@ class Camera(Table, frozen=True, kw_only=True):
             raise ValueError("Give the target's size in metres as target_m")
 
 
-class Confirm(Table, frozen=True, kw_only=True):
+class Confirm(Table, frozen=True, kw_only=True, omit_defaults=False):
     """An alarm is raised once one thing is seen on n of the last m frames."""
 
     n: Frames = 2

@@ -115,7 +115,7 @@ def run_facts(record: RunRecord) -> list[tuple[str, str]]:
         ("Model", record.model or NOT_STATED),
         ("Input size", f"{record.input_size} px" if record.input_size else NOT_STATED),
         ("Weights SHA-256", record.weights_sha256 or NOT_STATED),
-        ("File SHA-256", record.file_sha256 or "none: no such file is at hand"),
+        ("File SHA-256", record.file_sha256 or "no such file"),
         ("Predictions SHA-256", record.predictions_sha256),
     ]
 

@@ -105,7 +105,7 @@ def confirmations(track: Ints, step: Ints, n: int, m: int) -> Ints:
     """For each track that is seen on n of m frames in a row: the sighting that first makes it."""
     _, order = np.unique(track.astype(np.int64) << 32 | step, return_index=True)
     first, last = order[: max(len(order) - n + 1, 0)], order[n - 1 :]
-    met = last[(track[first] == track[last]) & (step[last] - step[first] < m)]
+    met: Ints = last[(track[first] == track[last]) & (step[last] - step[first] < m)]
     return met[_is_first(track[met])]
 
 

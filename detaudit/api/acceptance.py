@@ -119,9 +119,12 @@ class AcceptanceMethods(ImportMethods):
         scored, agreement = self._scored_part(verification, result.label_set.name), None
         with suppress(InputError):  # there may be one label set, or two with no image in common
             agreement = scored.agree(result.settings, seed=acceptance.bootstrap.seed)
+        # The project's other runs may be other people's, and have no place in this report.
+        alone = replace(result.dataset, label_sets=(result.label_set,), runs=(result.run,))
+        alone = replace(alone, reference=None)
         dossier = Dossier(
             acceptance,
-            findings=scored.check(progress=progress),
+            findings=type(scored)(alone).check(progress=progress),
             agreement=agreement,
             slices=[slices] if isinstance(slices, str) else slices,
             by=[by] if isinstance(by, str) else by,

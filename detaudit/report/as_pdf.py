@@ -41,7 +41,7 @@ class _Pages(FPDF):
     def __init__(self) -> None:
         super().__init__(format="A4")
         self.faces = Fonts(self)
-        self.alias_nb_pages(None)  # or a user's "{nb}" would turn into the number of pages
+        self.alias_nb_pages("")  # or a user's "{nb}" would turn into the number of pages
         self.set_margin(_MARGIN)
         self.c_margin = 0
         self._running_title = ""
@@ -73,11 +73,11 @@ class _Pages(FPDF):
     def _block(self, block: Block) -> None:
         match block:
             case Banner():
-                wash, pad = WASH[block.tone], (3, 4, 0.5)
+                wash, pad = WASH[block.tone], (3, 4, 0)
                 self._text(block.headline, 15, True, INK[block.tone], wash, pad, gap=0)
-                self._text(block.text, 10, wash=wash, padding=(0.5, 4, 3), gap=4)
+                self._text(block.text, 10, wash=wash, padding=(1, 4, 3), gap=4)
             case Heading(text):
-                self._keep(35)
+                self._keep(48)
                 self.ln(1.5)
                 self._text(text, size=10.5, bold=True, gap=1.5)
             case Paragraph(text, muted):
@@ -104,7 +104,7 @@ class _Pages(FPDF):
         bold: bool = False,
         colour: str = _TEXT,
         wash: str | None = None,
-        padding: tuple[float, float, float] = (0, 0, 0),
+        padding: tuple[int, int, int] = (0, 0, 0),
         gap: float = _GAP,
     ) -> None:
         """`padding` is above, beside and below."""
@@ -128,7 +128,7 @@ class _Pages(FPDF):
         self.ln(_GAP - 1)
 
     def _table(self, table: Table) -> None:
-        self._keep(20)
+        self._keep(20 if len(table.rows) > 5 else 8 + 6 * len(table.rows))
         self._pen(8)
         self.set_fill_color("#ffffff")
         rows = [table.header, *table.rows] if table.header else list(table.rows)

@@ -43,10 +43,10 @@ def cause_blocks(dossier: Dossier) -> Iterator[Block]:
     )
     note = (
         f"AP cost is what AP at Match IoU {result.settings.match_iou:g} would gain if that cause "
-        "alone were mended, at every score. Examples are drawn at random, not picked."
+        "alone were mended, at every score."
     )
     if not dossier.pictures and dossier.acceptance.verification:
-        note += " They are left out here, since they would show the sealed set."
+        note += " Examples are left out, since they would show the sealed set."
     yield Paragraph(note, muted=True)
 
 
@@ -71,7 +71,7 @@ def _of_kind(
     yield Table(["Cause", "Meaning", "Count", "Share", "AP cost"], rows, numeric=(2, 3, 4))
     for cause in common[:_CAUSES_SHOWN] if dossier.pictures else ():
         if crops := _examples(dossier, errors[errors.cause == cause]):
-            yield Gallery(f"{title}: {cause.title.lower()}", crops)
+            yield Gallery(f"{title}, drawn at random: {cause.title.lower()}", crops)
 
 
 def _examples(dossier: Dossier, errors: Items) -> list[Crop]:

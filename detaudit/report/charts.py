@@ -49,7 +49,8 @@ def chart_svg(
     start, stop = warp(np.array([low, high], float))
 
     def across(x: Floats) -> Floats:
-        return _LEFT + (right - _LEFT) * (warp(x.clip(low, high)) - start) / (stop - start)
+        share: Floats = (warp(x.clip(low, high)) - start) / (stop - start)
+        return _LEFT + (right - _LEFT) * share
 
     style = ".0%" if chart.x_limits == (0, 1) else ",.10g"
     shares = np.linspace(0, 1, 6)
@@ -106,7 +107,7 @@ def _even_ticks(low: float, high: float) -> Floats:
     rough = (high - low) / 6
     power = 10.0 ** math.floor(math.log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
-    return np.arange(math.ceil(low / step), math.floor(high / step + 1e-9) + 1) * step
+    return np.arange(math.ceil(low / step), math.floor(high / step + 1e-9) + 1, dtype=float) * step
 
 
 def _log_ticks(low: float, high: float) -> Floats:

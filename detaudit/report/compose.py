@@ -57,7 +57,8 @@ def renderer_for(path: Path) -> Callable[[Document], bytes]:
 
 
 def compose(dossier: Dossier) -> Document:
-    result, sections = dossier.result, []
+    result = dossier.result
+    sections: list[Section] = []
     for title, blocks_of in _SECTIONS.items():
         dossier.progress(f"Composing: {title}", len(sections) / len(_SECTIONS))
         if blocks := list(blocks_of(dossier)):
@@ -74,7 +75,8 @@ def compose(dossier: Dossier) -> Document:
 
 def _for_strangers(dataset: Dataset) -> Callable[[str], str]:
     """Messages may quote a file's path, which would show the author's folders and user name."""
-    paths = [one.source.get("path") or "" for one in (*dataset.label_sets, *dataset.runs)]
+    sources = [one.source for one in dataset.label_sets] + [run.source for run in dataset.runs]
+    paths = [source.get("path") or "" for source in sources]
     paths += [one.path for one in dataset.images.picture if isinstance(one, PictureFile)]
     nearest = {Path.home(), *map(Path, set(map(os.path.dirname, paths)))}
     folders = {each for one in nearest if one.is_absolute() for each in (one, *one.parents)}

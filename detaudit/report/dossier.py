@@ -13,7 +13,7 @@ from detaudit.analysis.breakdown import SIZE_EDGES, slices_by
 from detaudit.analysis.categories import Categories
 from detaudit.analysis.dependence import CLIP_ATTRIBUTES
 from detaudit.analysis.quantities import Scope
-from detaudit.analysis.slice_figures import SliceFigures, figures_of
+from detaudit.analysis.slice_figures import SliceFigures, ap_intervals, figures_of
 from detaudit.analysis.slices import Sliced, sliced
 from detaudit.boxes.arrays import Floats
 from detaudit.boxes.conventions import sizes
@@ -106,6 +106,5 @@ class Dossier:
         if Scope.LABEL in part.membership.scopes:  # no false alarm has a label's attribute
             figures.update({"precision": None, "AP": None, "AP50": None})
         else:
-            resampled = figures_of(part, bootstrap.dependence, bootstrap)
-            figures.update({"AP_ci": resampled["AP_ci"], "AP50_ci": resampled["AP50_ci"]})
+            figures["AP_ci"], figures["AP50_ci"] = ap_intervals(part, bootstrap)
         return figures

@@ -96,7 +96,7 @@ def alarm_blocks(dossier: Dossier) -> Iterator[Block]:
         return
     yield Paragraph(tables.rate_sentence(study))
     yield grid_table(tables.alarm_prices(study))
-    yield Paragraph("Proving a budget takes this much background footage without a false alarm:")
+    yield Heading("Background footage, without a false alarm, that would prove a budget")
     yield grid_table(tables.footage_needed(study))
     yield Heading(f"With confirmation on {study.rule.n} of {study.rule.m} frames")
     yield Paragraph(tables.rule_sentence(study))
@@ -137,7 +137,7 @@ def _recall_by_false_alarms(dossier: Dossier, parts: Sequence[Sliced]) -> Chart:
     series = [
         Series(
             phrases.slice_words(part.name),
-            false_alarms[shown] * 1.0,
+            false_alarms[shown].astype(float),
             part.sweep.hits[shown] / part.label_count,
         )
         for part in parts[:MOST_SERIES]

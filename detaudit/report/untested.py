@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from detaudit.acceptance.operating_point import background_of
+from detaudit.acceptance.phrases import slice_words
 from detaudit.acceptance.tracks import sequences_of
 from detaudit.analysis.membership import listed
 from detaudit.report.document import Block, Bullets, Paragraph
@@ -37,7 +38,7 @@ def _conditions(dossier: Dossier) -> Iterator[str]:
         yield "Weather, light, place or camera: the set does not record how these vary."
     divisions = [dossier.by_class[:5], *dossier.by_condition.values()]
     empty = [
-        f"{part.name} & {band.name}"
+        f"{slice_words(part.name)} with {slice_words(band.name)}"
         for parts in divisions
         for part in parts
         for band in dossier.by_size

@@ -105,7 +105,11 @@ def _false_alarms(acceptance: Acceptance) -> str:
             f"{counted(counts['fp'], 'false alarm')} on {frames}. No frame rate was given, so this "
             "cannot be put as alarms an hour."
         )
-    text = f"{phrases.amount(study.rate.per_hour)} times an hour if every false box raises one."
+    text = (
+        f"If every false box raises one: {phrases.amount(study.rate.per_hour)} an hour "
+        f"({phrases.amounts(study.rate.bounds)}), measured on {phrases.duration(study.rate.hours)} "
+        "of footage."
+    )
     if study.measured:
         rate = study.measured[0].rate
         text += (

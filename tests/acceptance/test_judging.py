@@ -59,7 +59,7 @@ def test_perfection_cannot_be_proved():
 
 def test_three_faultless_targets_do_not_prove_an_ap():
     assert judged(stills(3, 3), ap=0.9).verdict == "inconclusive"
-    assert judged(stills(190, 200), ap=0.9).verdict == "pass"
+    assert judged(stills(390, 400), ap=0.9).verdict == "pass"
     assert judged(stills(100, 200), ap50=0.9).verdict == "fail"
 
 
@@ -101,6 +101,16 @@ def test_the_budget_is_taken_on_background_frames():
     assert (outcome(), outcome(on="all")) == ((0.5, 1), (0, 3))
 
 
+def test_a_stray_empty_image_is_not_a_background():
+    def watched(background, **keys):
+        spec = requiring(recall=0.5, budget={"false_alarms": 9, **keys})
+        return stills(95, 95, background=background).accept(spec)
+
+    assert [watched(frames).point.watch.frame_count for frames in (1, 5)] == [96, 5]
+    assert watched(1, on="background").point.watch.frame_count == 1
+    assert not watched(0, on="background").passed
+
+
 def test_the_file_overrules_the_settings_and_a_requirement_the_file():
     spec = {
         "match_iou": 0.3,
@@ -125,7 +135,7 @@ def test_an_hourly_budget_needs_hours_of_background():
 def test_an_hourly_budget_is_set_so_that_its_bound_holds():
     project = stills(100, 100, background=3600, alarms=np.linspace(0.1, 0.8, 200))
     acceptance = project.accept(requiring(recall=0.8, budget={"alarms_per_hour": 100, "fps": 1}))
-    assert (acceptance.budgets[0].measured.count, acceptance.verdict) == (83, "pass")
+    assert (acceptance.budgets[0].measured.tally, acceptance.verdict) == (83, "pass")
 
 
 @pytest.mark.parametrize(("limit", "verdict"), [(20, "pass"), (12, "inconclusive"), (5, "fail")])
@@ -188,6 +198,7 @@ def test_a_figure_never_reads_as_the_limit_it_misses():
             "size<16 & (weather!=fog,rain | occluded)",
             "size < 16 px and (weather is not fog or rain or occluded)",
         ),
+        ("16<=size<32", "size 16 to 32 px"),
         ("", "all"),
     ],
 )

@@ -57,6 +57,18 @@ def test_writing_a_requirement_in_the_form(app):
     assert (form.editors[0].limit.text(), workspace.verdict.text()) == ("0.99", "Fail")
 
 
+def test_half_typed_text_does_not_move_to_the_next_requirement(app):
+    spec = {"require": [{"recall": 0.5}, {"recall": 0.6}]}
+    first, _ = opened(app, stills(9, 10), spec).requirements.form.editors
+    first.slice.setFocus()
+    app.type("size<5")
+    app.click(first.remove)
+    first.slice.clearFocus()
+    assert [(one.slice, one.limit) for one in app.state.project.requirements().require] == [
+        ("", 0.6)
+    ]
+
+
 def test_changing_the_quantity_and_the_budget(app):
     form = opened(app, stills(9, 10), requiring(recall=0.7)).requirements.form
     for choice in (form.editors[0].quantity, form.budget.kind):
@@ -113,7 +125,7 @@ def test_an_edit_or_a_changed_picture_breaks_the_seal(app, tmp_path):
     workspace = opened(app, with_pictures(stills(20, 20), tmp_path), requiring(recall=0.5))
     tab = workspace.seal
     workspace.tabs.setCurrentWidget(tab)
-    app.click(tab.create)
+    app.click(tab.make)
     assert (tab.status.text(), workspace.verdict.text()) == ("The seal is intact", "Pass")
 
     labels = app.state.label_set.labels

@@ -122,6 +122,13 @@ def test_no_folder_of_the_author_shows(page, tmp_path):
     assert not re.search(f"secret|customer|{tmp_path.name}", report.text)
 
 
+def test_other_runs_are_not_mentioned(page):
+    project = stills(3, 5)
+    project.add_run("rival", image=["0000.jpg"], class_=["class0"], box=[[9, 9, -3, 0]], score=[1])
+    assert any("rival" in finding.message for finding in project.check())
+    assert "rival" not in page(project).text
+
+
 def test_a_sealed_set_is_not_shown_unless_asked(page, tmp_path):
     project = with_pictures(stills(3, 5), tmp_path / "pictures")
     assert page(project).tags.count("img") == 2

@@ -54,8 +54,8 @@ class SealTab(Tab):
 
         self.share, self.seed = QSpinBox(suffix="%", maximum=90), QSpinBox(maximum=10**9)
         self.share.setToolTip("Whole clips that may be shown to the model's maker, and never count")
-        self.create = button("Seal the set", self._seal, "primary")
-        choices = row(self.create, STRETCH, button("Open a manifest…", self._load, "link"))
+        self.make = button("Seal the set", self._seal, "primary")
+        choices = row(self.make, STRETCH, button("Open a manifest…", self._load, "link"))
         self._new = card(
             form(("Open sample", self.share), ("Seed", self.seed)), choices, title="Seal"
         )
@@ -111,7 +111,9 @@ class SealTab(Tab):
         if not self.input_size.hasFocus():
             self.input_size.setValue(record.input_size or 0)
         hashes = tables.run_facts(record)[-2:]
-        self.hashes.setText("\n".join(f"{name}: {value:.29}" for name, value in hashes))
+        self.hashes.setText(
+            "\n".join(f"{name}: {value:.24}" + "…" * (len(value) > 24) for name, value in hashes)
+        )
         self.hashes.setToolTip(tooltip("\n".join(map(": ".join, hashes))))
 
     def _describe(self) -> None:

@@ -1,5 +1,6 @@
 """The requirements as a form."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
 from detaudit.acceptance.requirements import QUANTITIES
@@ -57,6 +58,8 @@ class RequirementEditor(QFrame):
         self.limit = Field(draft, lambda: (*path, self._key), tip="A share, as in 0.8 or 80%")
         self.slice = Field(draft, (*path, "slice"), "all", "size<16, class=drone & range>250", str)
         self.remove = button("Remove", lambda: draft.put({path: None}), "link")
+        # Taking the focus commits whatever is being typed, before the rows move up.
+        self.remove.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._within = Field(draft, (*path, "within_seconds"), "any time")
         own = form(
             ("Judged", KeyChoice(draft, (*path, "judge"), _JUDGES)),
@@ -106,7 +109,7 @@ class SpecForm(QWidget):
         self.add = button("Add a requirement", self._add)
         self.budget = BudgetEditor(draft, ("budget",), "As in the top bar")
         self.fps = frame_rate_field(draft)
-        frames = ("Background frames", None), ("All frames", "all")
+        frames = ("Background, if ample", None), ("Background", "background"), ("All frames", "all")
         self._frames = KeyChoice(draft, ("budget", "on"), frames)
         protocols = [("As in the top bar", None), *((name, name) for name in PROTOCOLS)]
         noise = "How far the labels' edges may be off. It gives the ceiling."
@@ -143,8 +146,8 @@ class SpecForm(QWidget):
                 self._state.notify(str(error), problem=True)
 
     def save_file(self) -> None:
-        spec = self._state.project.requirements()
         path = ask_where_to_save(self, "requirements.toml", _TOML)
+        spec = self._state.project.requirements()
         save_in_background(self, path, lambda path, _: write_spec(spec, path))
 
     def _add(self) -> None:

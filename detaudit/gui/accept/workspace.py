@@ -57,11 +57,12 @@ class AcceptWorkspace(Workspace):
 
     def save_report(self, suffix: str) -> None:
         """The seal is verified anew, since a picture may have changed on disk."""
-        state, bench = self.state, self.state.project.in_memory()
-        settings, run, label_set = state.settings, state.run_name, state.label_set.name
         path = ask_where_to_save(self, f"report.{suffix}", f"{suffix.upper()} (*.{suffix})")
         if path is None:
             return
+        # Only now: the dialog has made a field that was being typed in commit its value.
+        state, bench = self.state, self.state.project.in_memory()
+        settings, run, label_set = state.settings, state.run_name, state.label_set.name
 
         def done(acceptance: Acceptance) -> None:
             self.judge.record(acceptance)
