@@ -62,7 +62,7 @@ def notices() -> str:
 
 
 def smoke_test() -> None:
-    """From another folder, with nothing of this checkout in reach. It also compiles the kernels."""
+    """Run it from another folder, which also compiles the kernels into it."""
     with tempfile.TemporaryDirectory() as folder:
         project = Path(folder, "demo", "Simulated sky watch.detaudit")
         for arguments in (

@@ -36,7 +36,12 @@ COMMANDS = {
 
 
 def build_app(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app = typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"max_content_width": 100},
+    )
     app.callback(invoke_without_command=True)(_without_command)
     for name in names:
         command = import_module(f"detaudit.cli.{COMMANDS[name]}").command

@@ -36,7 +36,7 @@ def command(
     slice: OneSlice = None,
     json: Json = False,
 ) -> None:
-    """Write pictures with their boxes drawn on, or crops of the errors."""
+    """Write overlay pictures, or crops of the errors."""
     settings, project = options.settings, sources.open()
     with progress_bar() as progress:
         written = project.render(

@@ -54,6 +54,7 @@ def neighbours(match: Match, predictions: Ints | None, labels: Ints | None) -> N
         other_rows=labels,
         at_least=min(BACKGROUND_IOU, match.threshold),
         extra_pixel=matcher.protocol.extra_pixel,
+        later_first=matcher.protocol.later_label_wins_tie,
     )
     same_class = table.class_[pairs.row] == matcher.labels.class_[pairs.other]
     return Neighbours(pairs.row, pairs.other, pairs.iou, same_class, pairs.iou >= match.threshold)

@@ -111,6 +111,7 @@ MENUS: dict[str, tuple[Action, ...]] = {
         Action("verdict.ignore_region", "Ignore this region", "I"),
         Action("verdict.fix", "Label is wrong: fix it", "F", "G"),
         Action("verdict.clear", "Clear the verdict", "Backspace"),
+        Action("verdict.mark_all", "Select the whole queue", "Ctrl+A"),
         Action("verdict.note", "Add a note or #tags", "T"),
         Action("dispute.take", "Dispute: take an annotator's box", _DIGITS, numbered=True),
         Action("dispute.median", "Dispute: take the median", "M"),

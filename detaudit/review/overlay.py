@@ -10,7 +10,14 @@ from detaudit.boxes.arrays import Floats, Ints
 from detaudit.boxes.dataset import Classes
 from detaudit.boxes.tables import Labels
 from detaudit.evaluation.outcomes import HIT, IGNORED, MISS, Outcome
-from detaudit.review.styles import EVIDENCE, FOUND_LABEL, OUTCOME_STYLES, Style, series_colour
+from detaudit.review.styles import (
+    EVIDENCE,
+    FOUND_LABEL,
+    OUTCOME_STYLES,
+    Style,
+    series_colour,
+    style_of,
+)
 from detaudit.wording import score_text
 
 if TYPE_CHECKING:
@@ -39,6 +46,8 @@ class Layer:
     is_label: bool = True
     tied_to: Floats | None = None
     """A box each, to which a line is drawn."""
+    faded: bool = False
+    """It stands back, while some other box is being looked at."""
 
 
 def label_layers(labels: Labels, classes: Classes, style: Style | None = None) -> list[Layer]:
@@ -108,8 +117,18 @@ def result_layers(
     return layers
 
 
-def evidence_layers(result: "Result", items: "Items", index: int) -> list[Layer]:
-    """The boxes that explain one item, whether or not their outcomes are being shown."""
+def item_layers(result: "Result", items: "Items", index: int) -> list[Layer]:
+    """One item over the boxes that explain it, whether or not their outcomes are being shown."""
+    ids, style = items.id[index : index + 1], style_of(items.outcome[index])
+    if items.is_label[index]:
+        label = result.labels[result.labels.rows_of(ids)]
+        own = label_layer(label, result.dataset.classes, style)
+    else:
+        own = prediction_layer(result, ids, style)
+    return [*_evidence_layers(result, items, index), own]
+
+
+def _evidence_layers(result: "Result", items: "Items", index: int) -> list[Layer]:
     other = items.other[index : index + 1]
     other = other[other >= 0]
     rows = other if items.is_label[index] else items.id[index : index + 1]

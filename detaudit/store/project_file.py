@@ -58,13 +58,13 @@ class ProjectFile:
         self.path = path.resolve()
         self._database = Database(self.path, shown_as=path)
         self._lock = FileLock(f"{self.path}.lock", thread_local=False)
-        self._revision = 0
+        self.revision = 0
 
     def read(self, progress: Progress = silent) -> tuple[Snapshot, list[Entry]]:
         if (version := self._database.version()) != schema.VERSION:
             self._migrate(version)
         with self._reading() as connection:
-            self._revision = connection.execute(select(schema.project.c.revision)).scalar_one()
+            self.revision = connection.execute(select(schema.project.c.revision)).scalar_one()
             folder = self.path.parent
             snapshot = snapshots.read_snapshot(connection, self._database, folder, progress)
             entries = edit_log.read_entries(connection)
@@ -131,13 +131,13 @@ class ProjectFile:
     @contextmanager
     def _writing(self) -> Iterator[Connection]:
         self.claim()
-        advance = update(schema.project).filter_by(revision=self._revision)
+        advance = update(schema.project).filter_by(revision=self.revision)
         with self._database.transaction(writing=True) as connection:
-            if not connection.execute(advance.values(revision=self._revision + 1)).rowcount:
+            if not connection.execute(advance.values(revision=self.revision + 1)).rowcount:
                 cause = "The project was changed elsewhere after it was opened here"
                 raise self._database.refusal(cause, "Open it again.")
             yield connection
-        self._revision += 1
+        self.revision += 1
 
     def _migrate(self, version: str) -> None:
         from detaudit.store.upgrade import upgrade

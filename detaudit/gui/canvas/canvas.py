@@ -20,6 +20,7 @@ from detaudit.review.overlay import Layer, extent_of
 
 _MOST_ZOOM, _ZOOM_STEP = 64.0, 1.25
 _CLICK_SLACK = 4
+_SURROUNDINGS = 70
 
 
 class Tool(Protocol):
@@ -121,7 +122,7 @@ class Canvas(QWidget):
 
     def zoom_to(self, box: Floats) -> None:
         """Show the box with its surroundings, or the whole image if that is no smaller."""
-        span = np.maximum(np.abs(box[2:]) * 3.5, 90)
+        span = np.abs(box[2:]) * 2 + _SURROUNDINGS
         if not np.isfinite(box).all():
             self.fit()
             return

@@ -15,6 +15,7 @@ from detaudit.review.styles import Style
 
 _CROWD = 250  # with more boxes in view, lines go thin: wide ones cost several times as much
 _MOST_CAPTIONS = 50
+_FADED = 0.6
 _TINY, _SMALL, _RING = 11, 18, 13
 _OUTSIDE = np.array([-1, -1, 1, 1])  # lines go around the pixels that a box holds
 _HALO = QColor(0, 0, 0, 105)
@@ -61,13 +62,15 @@ def paint_layers(
     placed = [_in_view(layer.box, window, size) for layer in layers]
     crowded = sum(len(rows) for rows, _ in placed) > _CROWD
     for layer, (rows, boxes) in zip(layers, placed, strict=True):
+        painter.setOpacity(_FADED if layer.faded else 1)
         small = boxes[:, 2:].max(axis=1) < _SMALL  # a wide line would hide what is inside
-        for group, thin in ((boxes[small], True), (boxes[~small], crowded)):
+        for group, thin in ((boxes[small], True), (boxes[~small], crowded or layer.faded)):
             if len(group):
                 rects = [QRectF(*box) for box in (group + _OUTSIDE).tolist()]
                 paint_boxes(painter, rects, layer.style, thin=thin, halo=not crowded)
         if len(rows) and not crowded:
             _paint_details(painter, layer, rows, boxes, window)
+    painter.setOpacity(1)
     if captions:
         _paint_captions(painter, layers, placed, size)
 
@@ -114,12 +117,12 @@ def _paint_captions(
         sum(
             len(rows)
             for layer, (rows, _) in zip(layers, placed, strict=True)
-            if layer.style.prominent
+            if layer.style.prominent and not layer.faded
         )
         > 25
     )
     for layer, (rows, boxes) in zip(layers[::-1], placed[::-1], strict=True):
-        if layer.caption is None or not layer.style.prominent:
+        if layer.caption is None or layer.faded or not layer.style.prominent:
             continue
         fill = QColor(layer.style.colour)
         ink = Qt.GlobalColor.black if fill.lightnessF() > 0.44 else Qt.GlobalColor.white

@@ -10,7 +10,6 @@ from PySide6.QtGui import (
     QColor,
     QHelpEvent,
     QKeyEvent,
-    QKeySequence,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -53,7 +52,7 @@ class Crops:
 class CropGrid(QAbstractScrollArea):
     chosen = Signal(int)
     marked = Signal(object)
-    """The places of several cells, selected with Shift, Ctrl or Select All."""
+    """The places of several cells, selected with Shift or Ctrl."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -114,9 +113,7 @@ class CropGrid(QAbstractScrollArea):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, columns = Qt.Key, self._columns
         steps = {key.Key_Left: -1, key.Key_Right: 1, key.Key_Up: -columns, key.Key_Down: columns}
-        if event.matches(QKeySequence.StandardKey.SelectAll):
-            self.marked.emit(np.arange(self.count))
-        elif event.key() in steps and self.count:
+        if event.key() in steps and self.count:
             ends = [self._marked.min(), self._marked.max()] if len(self._marked) else [self._anchor]
             start = max(ends, key=lambda end: abs(end - self._anchor))
             self._reach(

@@ -84,6 +84,9 @@ class ReviewState(QObject):
         self.marked = places
         self.selection_changed.emit()
 
+    def mark_all(self) -> None:
+        self.mark(np.arange(len(self.queue or ())))
+
     def go_to(self, index: int) -> None:
         assert self.queue is not None
         items, key = self.queue.items, self.queue.box_key(index)

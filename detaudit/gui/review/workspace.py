@@ -1,6 +1,7 @@
 """Review: lists on the left, the editor in the middle, the selected box on the right."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QSplitter, QTabWidget
@@ -24,13 +25,11 @@ from detaudit.gui.views import Workspace
 from detaudit.gui.widgets.basics import ElidedText, column, frame, icon_button, text
 from detaudit.review.overlay import (
     Layer,
-    evidence_layers,
+    item_layers,
     label_layers,
-    prediction_layer,
     result_layers,
 )
 from detaudit.review.query import Query
-from detaudit.review.styles import style_of
 
 
 class ReviewWorkspace(Workspace):
@@ -53,6 +52,9 @@ class ReviewWorkspace(Workspace):
             **self.commands.handlers(),
             **self.inspector.commands(),
         }
+        handlers["focus.next"] = self._move_focus
+        if self.queue.isVisible():
+            handlers["verdict.mark_all"] = self.review.mark_all
         handlers["error.next"] = partial(self._step_in_queue, 1)
         handlers["error.previous"] = partial(self._step_in_queue, -1)
         return handlers | self.suspects.commands() if self.suspects.isVisible() else handlers
@@ -119,12 +121,10 @@ class ReviewWorkspace(Workspace):
         within = (state.sliced.labels, state.sliced.predictions) if state.sliced else None
         layers = result_layers(result, image, self.review.shown, within)
         item = self.review.item
+        in_focus = self.suspects.proposal_layers(image)
         if item is not None and item.image[0] == image:
-            if item.outcome[0]:  # a hit is already tied to its partner
-                layers += evidence_layers(result, item, 0)
-            if not item.is_label[0]:
-                layers.append(prediction_layer(result, item.id, style_of(item.outcome[0])))
-        return layers + self.suspects.proposal_layers(image)
+            in_focus = item_layers(result, item, 0) + in_focus
+        return [*(replace(layer, faded=bool(in_focus)) for layer in layers), *in_focus]
 
     def _show_selection(self) -> None:
         if self.editor.selected != self.review.selected:
@@ -136,6 +136,13 @@ class ReviewWorkspace(Workspace):
             self.tabs.setCurrentWidget(self.queue)
         self.review.step(step)
         self.editor.setFocus()
+
+    def _move_focus(self) -> None:
+        if self.editor.canvas.hasFocus():
+            self.tabs.setFocus()
+            self.focusNextChild()
+        else:
+            self.editor.setFocus()
 
     def _change_tab(self, index: int) -> None:
         self.state.keep_place("review tab", index)

@@ -25,6 +25,13 @@ _MOST_POINTS = 600  # more cannot be seen, and smooth lines are slow to draw
 _REACH = 18
 
 
+class _Axis(pg.AxisItem):  # type: ignore[misc]
+    def boundingRect(self) -> QRectF:
+        """With a grid, pyqtgraph leaves no room for the first and last numbers, and drops them."""
+        bounds: QRectF = super().boundingRect()
+        return bounds.adjusted(-14, -8, 14, 8)
+
+
 class Plot(QFrame):
     picked = Signal(int, int)
     """A click on a point or bar: the series' place in the list, and the point's in the series."""
@@ -45,7 +52,9 @@ class Plot(QFrame):
         self._titles, self._log = (title, x_title, y_title), (log_x, log_y)
         self.series: Sequence[Series | Rule] = ()
         self._items: list[Any] = []
-        self._view = pg.PlotWidget(enableMenu=False)
+        self._view = pg.PlotWidget(
+            enableMenu=False, axisItems={side: _Axis(side) for side in ("bottom", "left")}
+        )
         self._view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._plot = self._view.getPlotItem()
         self._plot.hideButtons()
@@ -55,7 +64,7 @@ class Plot(QFrame):
         for side, is_log in zip(("bottom", "left"), self._log, strict=True):
             axis = self._plot.getAxis(side)
             axis.enableAutoSIPrefix(False)
-            axis.setStyle(maxTickLevel=0, tickLength=0, hideOverlappingLabels=False)
+            axis.setStyle(maxTickLevel=0, tickLength=0)
             axis.setLogMode(is_log)
         self._legend = pg.LabelItem(justify="center")
         self._plot.layout.addItem(self._legend, 4, 0, 1, 3)
