@@ -203,12 +203,12 @@ def _combine(node: Node, test: Callable[[Condition], Mask | None], count: int) -
 
 def _look_up(mask: Mask, key: Ints) -> Mask:
     """`mask[key]`, without NumPy's widening of the keys. Key -1 gives False."""
-    return _gather(np.append(mask, False), as_keys(key))
+    return _gather(np.concatenate([[False], mask]), as_keys(key))
 
 
 @kernel
-def _gather(mask: Mask, key: Ints) -> Mask:
+def _gather(shifted_mask: Mask, key: Ints) -> Mask:
     gathered = np.empty(len(key), np.bool_)
     for row in range(len(key)):
-        gathered[row] = mask[key[row]]
+        gathered[row] = shifted_mask[np.uint32(key[row] + 1)]
     return gathered

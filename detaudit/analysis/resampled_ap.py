@@ -88,7 +88,6 @@ def _mean_ap(
     corners = np.empty((most_hits, 2, batch), np.int32)
     labels, plain = np.empty(batch, np.int32), np.empty(batch, np.int32)
     found, wrong = np.empty(batch, np.int32), np.empty(batch, np.int32)
-    hits, false_alarms = np.empty(most_hits + 1), np.empty(most_hits + 1)
     total, classes = np.zeros((batch, steps)), np.zeros(batch)
 
     for class_ in range(len(start) - 1):
@@ -134,22 +133,38 @@ def _mean_ap(
                             )
                         count += 1
 
-            for resample in range(batch):
-                if labels[resample] == 0:
-                    continue
-                rises = reached = 0
-                for corner in range(count):
-                    hits[rises] = corners[corner, 0, resample]
-                    false_alarms[rises] = corners[corner, 1, resample]
-                    rises += corners[corner, 0, resample] > reached
-                    reached = corners[corner, 0, resample]
-                all_alarms, required = plain[resample] + wrong[resample], labels[resample]
-                total[resample, step] += area_under(
-                    hits[:rises], false_alarms[:rises], float(all_alarms), float(required), rule
-                )
-                classes[resample] += step == 0
+            _add_areas(corners[:count], plain + wrong, labels, rule, total[:, step])
+        for resample in range(batch):
+            classes[resample] += labels[resample] > 0
 
     for resample in range(batch):
         for step in range(steps):
             total[resample, step] /= classes[resample]
     return total
+
+
+@kernel
+def _add_areas(corners: Ints, all_alarms: Ints, labels: Ints, rule: int, total: Floats) -> None:
+    """`corners` is (corners, hits and false alarms so far, resamples). It is written to."""
+    count, batch = len(corners), len(labels)
+    best = np.zeros(batch)
+    for corner in range(count - 1, -1, -1):  # a corner under the envelope can go
+        for resample in range(batch):
+            found = corners[corner, 0, resample]
+            precision = found / max(found + corners[corner, 1, resample], 1)
+            corners[corner, 0, resample] = found * (precision >= best[resample])
+            best[resample] = max(best[resample], precision)
+
+    hits, false_alarms = np.empty(count + 1), np.empty(count + 1)
+    for resample in range(batch):
+        rises = reached = 0
+        for corner in range(count):
+            found = corners[corner, 0, resample]
+            hits[rises], false_alarms[rises] = found, corners[corner, 1, resample]
+            rises += found > reached
+            reached = max(reached, found)
+        if labels[resample]:
+            alarms, required = float(all_alarms[resample]), float(labels[resample])
+            total[resample] += area_under(
+                hits[:rises], false_alarms[:rises], alarms, required, rule
+            )
