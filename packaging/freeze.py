@@ -43,9 +43,9 @@ def dependencies(name: str, found: dict[str, Distribution]) -> dict[str, Distrib
 
 def notices() -> str:
     sections = [
-        "detaudit includes Python (PSF-2.0), the PyInstaller bootloader (GPL-2.0 with an exception\n"
-        "for the programs that it starts) and the software below. Qt and the other LGPL libraries\n"
-        "are separate files in this folder, and you may replace them."
+        "detaudit includes Python (PSF-2.0), the PyInstaller bootloader (GPL-2.0, with an\n"
+        "exception for the programs that it starts) and the software below. Qt and the other\n"
+        "LGPL libraries are separate files in this folder, and you may replace them."
     ]
     for name, package in sorted(dependencies("detaudit", {}).items()):
         about = package.metadata

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -57,6 +58,8 @@ def run() -> None:
     # Most of a short command is importing, which leaves no garbage but has the collector looking.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # Our matrices are small: BLAS threads would only spin, and take a core from our own.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -5,14 +5,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import select
-
 from detaudit.agreement.pack import ReturnedPack
 from detaudit.editing.snapshot import Snapshot
 from detaudit.exceptions import InputError
 from detaudit.progress import Progress, silent
-from detaudit.store import schema
-from detaudit.store.database import DAMAGED, Database
 from detaudit.store.project_file import ProjectFile, create_project_file
 
 _UNSAFE = re.compile(r"[^\w-]+")
@@ -52,11 +48,7 @@ def read_pack(path: Path, progress: Progress = silent) -> ReturnedPack:
     """Its pictures are never opened."""
     with closing(ProjectFile(path)) as file:
         snapshot, history = file.read(progress)
-    with closing(Database(path)) as database, database.transaction() as connection:
-        revision = connection.execute(select(schema.project.c.revision)).scalar_one()
-    if not isinstance(revision, int):
-        raise database.refusal(*DAMAGED)
-    return ReturnedPack(path, snapshot, history, revision)
+    return ReturnedPack(path, snapshot, history, file.revision)
 
 
 def _plain(name: str) -> str:

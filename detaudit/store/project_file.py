@@ -64,7 +64,7 @@ class ProjectFile:
         if (version := self._database.version()) != schema.VERSION:
             self._migrate(version)
         with self._reading() as connection:
-            self.revision = connection.execute(select(schema.project.c.revision)).scalar_one()
+            self.revision = int(connection.execute(select(schema.project.c.revision)).scalar_one())
             folder = self.path.parent
             snapshot = snapshots.read_snapshot(connection, self._database, folder, progress)
             entries = edit_log.read_entries(connection)
