@@ -95,7 +95,7 @@ class Acceptance:
             return f"{run} fails {some(failed)}.{undecided}"
         if unsure:
             others = f" It meets the other{f' {met}' * (met > 1)}." if met else ""
-            return f"The data cannot show whether {run} meets {some(unsure)}.{others}"
+            return f"For {run}, the data cannot decide {some(unsure)}.{others}"
         return f"{run} meets {whole}."
 
     @cached_property

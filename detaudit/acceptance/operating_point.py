@@ -52,10 +52,10 @@ class Watch:
     def candidates(self) -> Ints:
         """The rows of its false alarms at any score, best first."""
         result = self.part.result
-        rows: Ints = result.ranking.by_score
+        rows = result.ranking.by_score
         rows = rows[((result.match.outcome == FALSE_ALARM) & self.part.predictions).take(rows)]
-        watched: Mask = self.frames.take(result.predictions.image.take(rows))
-        return rows[watched]
+        watched: Ints = rows[self.frames.take(result.predictions.image.take(rows))]
+        return watched
 
     @cached_property
     def sweep(self) -> Sweep:

@@ -19,8 +19,8 @@ LANDMARKS = (
 )
 CONFIRMATIONS = (
     "A track is one object through one clip. A false event is a chain of false alarms in one "
-    "place, counted once, on all frames. Delays are of the tracks that were detected. Each bound "
-    "on a rate is one-sided."
+    "place, counted once, on all frames. The last columns are the median and 95th percentile of "
+    "the time to an alarm, over the tracks found. Each bound on a rate is one-sided."
 )
 _SIGNS = {"<=": "≤", ">=": "≥", "~": "matches"}
 _BETWEEN = re.compile(r"(\S+) ≥ ([\d.]+)(?: px| m)? and \1 < ([\d.]+(?: px| m)?)")

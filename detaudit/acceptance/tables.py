@@ -70,7 +70,7 @@ def footage_needed(study: AlarmStudy) -> Grid:
 
 
 def confirmations(study: AlarmStudy) -> Grid:
-    header = ["Frames", "Tracks detected", "95% interval", "False events", "An hour", "95% bounds"]
+    header = ["Frames", "Tracks found", "95% interval", "False events", "An hour", "95% bounds"]
     rows = [
         [
             one.name,
@@ -84,7 +84,7 @@ def confirmations(study: AlarmStudy) -> Grid:
         ]
         for one in study.measured
     ]
-    return Grid([*header, "Median delay (s)", "95th pct. (s)"], rows)
+    return Grid([*header, "Median (s)", "95th (s)"], rows)
 
 
 def rate_sentence(study: AlarmStudy) -> str:

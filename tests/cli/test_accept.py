@@ -45,7 +45,7 @@ def test_only_a_pass_exits_0(accept, limit, verdict, code):
 
 def test_the_verdict_comes_first_in_words(accept):
     lines = accept(MINIMAL.format(0.88)).out.splitlines()
-    assert lines[0] == "INCONCLUSIVE: The data cannot show whether “run” meets the requirement."
+    assert lines[0] == "INCONCLUSIVE: For “run”, the data cannot decide the requirement."
     assert "about 915 more targets would prove it" in lines[4]
 
 

@@ -93,7 +93,7 @@ def test_every_run_is_listed_and_can_be_chosen(app):
     project.add_run("blind", image=["0000.jpg"], class_=["class0"], box=[[1, 1, 5, 5]], score=[0.5])
     workspace = opened(app, project, requiring(recall=0.8))
     table = workspace.requirements.runs.table
-    assert [table.model().index(row, 2).data() for row in range(2)] == ["Pass", "Fail"]
+    assert [table.model().index(row, 2).data().strip() for row in range(2)] == ["Pass", "Fail"]
     app.click(table.viewport(), table.visualRect(table.model().index(1, 0)).center())
     assert (app.state.run_name, workspace.verdict.text()) == ("blind", "Fail")
 
@@ -144,7 +144,7 @@ def test_an_edit_or_a_changed_picture_breaks_the_seal(app, tmp_path):
 
     Path(tmp_path / "0003.jpg").write_bytes(b"other")
     app.click(tab.verify)
-    assert tab.changes.table.model().index(0, 1).data() == "0003.jpg"
+    assert tab.changes.table.model().index(0, 1).data().strip() == "0003.jpg"
 
 
 def test_files_are_opened_and_saved(app, answer, tmp_path):
