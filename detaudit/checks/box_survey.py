@@ -22,7 +22,7 @@ class Survey:
     def __init__(self, dataset: Dataset, box_set: BoxSet) -> None:
         self._dataset, self._box_set = dataset, box_set
         self.table = table_of(box_set)
-        self._x, self._y, self._w, self._h = self.table.box.T
+        self._x, self._y, self._w, self._h = np.where(self._is_finite, self.table.box.T, np.nan)
 
     def non_finite(self) -> Mask:
         return ~self._is_finite
@@ -31,7 +31,7 @@ class Survey:
         return self._is_finite & (self._shorter_side < 0)
 
     def empty(self) -> Mask:
-        return self._is_finite & (self._shorter_side == 0)
+        return self._is_finite & ~self._is_proper & ~self.inverted()
 
     def sub_pixel(self) -> Mask:
         has_pixels = "nominal_frame" not in self._box_set.source
@@ -40,11 +40,11 @@ class Survey:
     def outside(self) -> Mask:
         right, bottom = self._room
         is_before = np.minimum(self._x + self._w, self._y + self._h) <= 0
-        return self._is_proper & (is_before | (right <= -self._w) | (bottom <= -self._h))
+        is_beyond: Mask = (right <= -self._w) | (bottom <= -self._h)
+        return self._is_proper & (is_before | is_beyond)
 
     def overhanging(self) -> Mask:
-        least = np.minimum(np.minimum(*self._room), np.minimum(self._x, self._y))
-        return self._is_proper & (least < -_ROUNDING) & ~self.outside()
+        return self._is_proper & (self._margin < -_ROUNDING) & ~self.outside()
 
     def repeated(self) -> Mask:
         """All but the first. Raw predictions overlap by design, so theirs must be exact copies."""
@@ -65,9 +65,9 @@ class Survey:
             return self._outliers(np.log(self._w * self._h / area) / 2)
 
     def odd_aspect(self) -> Mask:
+        """An object that the frame cuts off may have any shape."""
         with np.errstate(all="ignore"):
-            is_whole = np.minimum(np.minimum(*self._room), np.minimum(self._x, self._y)) > 2
-            return self._outliers(np.log(self._w / self._h)) & is_whole
+            return self._outliers(np.log(self._w / self._h)) & (self._margin > 2)
 
     def masks_taken_for_crowds(self) -> Mask:
         """COCO's own crowds are few, and carry none of CVAT's attributes."""
@@ -87,11 +87,21 @@ class Survey:
 
     @cached_property
     def _is_finite(self) -> Mask:
-        return (np.abs(self.table.box) < 1e100) @ np.ones(4, np.uint8) == 4
+        """Nor so vast that an area would overflow."""
+        with np.errstate(all="ignore"):
+            magnitude: Floats = np.abs(self.table.box) @ np.ones(4)
+        return magnitude < 1e100
 
     @cached_property
     def _shorter_side(self) -> Floats:
-        return np.minimum(self._w, self._h)
+        side: Floats = np.minimum(self._w, self._h)
+        return side
+
+    @cached_property
+    def _margin(self) -> Floats:
+        """From each box to the nearest edge of the frame; negative past it."""
+        margin: Floats = np.minimum(np.minimum(*self._room), np.minimum(self._x, self._y))
+        return margin
 
     @cached_property
     def _is_proper(self) -> Mask:
@@ -143,12 +153,11 @@ def _medians(group: Ints, values: Floats, groups: int) -> Floats:
 def _exact_repeats(table: Predictions, usable: Mask) -> Mask:
     """Rows that agree in everything, as when a second run was appended to the same files."""
     columns = (table.image, table.class_, table.score, *table.box.T)
-    digest = sum(
-        column * np.sqrt(prime)
-        for column, prime in zip(columns, (2, 3, 5, 7, 11, 13, 17), strict=True)
-    )
-    order = stable_order(np.where(usable, digest, 0.0))
-    ordered = np.asarray(digest)[order]
+    weights = np.sqrt([2, 3, 5, 7, 11, 13, 17])
+    with np.errstate(all="ignore"):  # a sum that brings equal rows together when sorted
+        digest = np.where(usable, sum(map(np.multiply, columns, weights)), 0.0)
+    order = stable_order(digest)
+    ordered = digest[order]
     ties = np.flatnonzero(ordered[1:] == ordered[:-1])
     earlier, later = order[ties], order[ties + 1]
     is_repeat = np.zeros(len(table), bool)

@@ -17,7 +17,7 @@ from detaudit.checks.hygiene.duplicates import Duplicates
 from detaudit.checks.hygiene.leaks import duplicate_findings
 from detaudit.checks.picture_checks import missing_pictures, picture_findings
 from detaudit.checks.run_checks import run_findings
-from detaudit.checks.subjects import BoxSet, Subject, ids_of, table_of
+from detaudit.checks.subjects import BoxSet, Subject, box_sets_of, ids_of, table_of
 from detaudit.progress import Progress, tracked
 
 MISREADINGS = {
@@ -45,7 +45,7 @@ def all_findings(
         if each.suggestion and each.suggestion.is_sure and each.suggestion.code == "box_convention"
         for subject in each.suggestion.subjects
     }
-    for box_set in tracked([*dataset.label_sets, *dataset.runs], "Checking boxes", progress):
+    for box_set in tracked(box_sets_of(dataset), "Checking boxes", progress):
         # Clipping or deleting misread boxes would destroy the numbers that a repair needs.
         is_misread = Subject.of(box_set) in misread
         findings += [
@@ -109,7 +109,7 @@ def _of_boxes(dataset: Dataset, box_set: BoxSet) -> list[Finding]:
 def _of_readers(dataset: Dataset) -> Iterator[Finding]:
     """What was noticed while the files were read. The annotators of one file share theirs."""
     said = set()
-    for box_set in (*dataset.label_sets, *dataset.runs):
+    for box_set in box_sets_of(dataset):
         for found in box_set.source.get("findings", ()):
             code, message = found["code"], found["message"]
             if message not in said:

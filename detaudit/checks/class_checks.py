@@ -11,7 +11,7 @@ import numpy as np
 
 from detaudit.boxes.dataset import Dataset
 from detaudit.checks.findings import Finding, Repair, Severity, examples
-from detaudit.checks.subjects import Subject, ids_of, table_of
+from detaudit.checks.subjects import Subject, box_sets_of, ids_of, table_of
 from detaudit.editing.changes import Edit
 from detaudit.editing.class_edits import merge_classes
 from detaudit.editing.snapshot import Snapshot
@@ -59,7 +59,7 @@ def _similar_names(dataset: Dataset, groups: list[list[int]]) -> Finding:
         f"Class names differ only by case, spacing or a plural, but are scored apart: {listed}.",
         repairs=(Repair("Merge each into its commoner spelling", partial(_merge, groups)),),
     )
-    for box_set in (*dataset.label_sets, *dataset.runs):
+    for box_set in box_sets_of(dataset):
         table = table_of(box_set)
         if len(rows := np.flatnonzero(np.isin(table.class_, rarer))):
             images = np.unique(table.image[rows])

@@ -26,7 +26,7 @@ class Binned:
         return np.bincount(self.bin, minlength=self.bins)
 
     def ids_in(self, bin: int) -> Ints:
-        return self.ids[self.bin == bin]
+        return self.ids.compress(self.bin == bin)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from detaudit.boxes.arrays import Floats, Ints
 from detaudit.boxes.dataset import Dataset
 from detaudit.checks.findings import Finding, Repair, Severity, example_images, examples
 from detaudit.checks.headers import Headers
-from detaudit.checks.subjects import replacement, table_of, with_boxes
+from detaudit.checks.subjects import box_sets_of, replacement, table_of, with_boxes
 from detaudit.editing.changes import Edit, FrameChange
 from detaudit.wording import counted
 
@@ -75,7 +75,7 @@ def _resize(keys: Ints, true: Floats, dataset: Dataset, *, scale: bool) -> Edit:
     if scale:
         factor = np.ones((len(dataset.images), 4))
         factor[keys] = np.tile(true / declared, 2)
-        for box_set in (*dataset.label_sets, *dataset.runs):
+        for box_set in box_sets_of(dataset):
             table = table_of(box_set)
             scaled = with_boxes(box_set, table.box * factor[table.image], keep_shape=False)
             edit = edit.then(Edit("", [replacement(box_set, scaled)]))

@@ -39,6 +39,10 @@ class Subject(NamedTuple):
         return f"{'run' if self.is_run else 'label set'} “{self.name}”"
 
 
+def box_sets_of(dataset: Dataset) -> list[BoxSet]:
+    return [*dataset.label_sets, *dataset.runs]
+
+
 def table_of(box_set: BoxSet) -> Labels | Predictions:
     return box_set.predictions if isinstance(box_set, Run) else box_set.labels
 

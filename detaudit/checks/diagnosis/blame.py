@@ -4,13 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from detaudit.boxes.arrays import Floats
 from detaudit.checks.diagnosis.content import Contrast, compare_on_pictures
-from detaudit.checks.diagnosis.geometry import Judged, judge, rival_from
+from detaudit.checks.diagnosis.geometry import Judged, rival_from
 from detaudit.checks.diagnosis.image_ids import opposite
-from detaudit.checks.diagnosis.proposals import proposals_for
+from detaudit.checks.diagnosis.proposals import Proposal, proposals_for
 from detaudit.checks.diagnosis.readings import ImageReading
 from detaudit.checks.diagnosis.rivals import Confidence, Rival
-from detaudit.checks.diagnosis.sample import Sample
+from detaudit.checks.diagnosis.sample import Sample, Side
+from detaudit.checks.diagnosis.soundness import flaws_of
 from detaudit.checks.diagnosis.trials import Trial, try_out
 from detaudit.progress import Progress
 
@@ -70,30 +72,51 @@ def found_on_pictures(sample: Sample, progress: Progress) -> list[Rival]:
     overlaps = sample.given_overlaps[0]
     fits = 4 * np.sum(overlaps >= 0.5) > len(overlaps)
     sides = (0, 1) if fits and sample.sides[0].given == sample.sides[1].given else (0,)
-    if not any(sample.dataset.images.picture[key] for key in sample.images):
+    given = try_out(sample, [Proposal(sample.sides[0].given, sides, 0)])[0]
+    if not (better := _better_on_pictures(given, progress)):
         return []
-    alone = replace(sample, sides=sample.sides[:1])
-    trials = try_out(alone, proposals_for(alone))
-    trials = [trial for trial in trials if trial.own_evidence.sum() > -0.3 * len(alone.given[0])]
-    labels = sample.sides[0].table
-    rivals = [replace(labels, box=trial.boxes[0]) for trial in trials]
-    contrasts = compare_on_pictures(sample, labels, rivals, progress) if trials else []
-    found = [each for each in zip(trials, contrasts, strict=True) if _confidence(each[1])]
-    if not found:
-        return []
-    trial, contrast = max(found, key=lambda each: each[1].gain - 0.01 * each[0].proposal.cost)
-    trial = judge(sample, [trial.proposal._replace(sides=sides)])[0][0].taken_whole()
+    trial, contrast = better
     return [_with_contrast(rival_from(trial, _confidence(contrast)), contrast)]
 
 
 def _confirmed(trial: Trial, confidence: Confidence, progress: Progress) -> list[Rival]:
     """For a reading that has only the shapes of the boxes to speak for it."""
+    if not trial.is_partial and (better := _better_on_pictures(trial, progress)):
+        trial, confidence = better[0], max(confidence, _confidence(better[1]))
     contrast = _contrast(trial, progress)
-    if contrast.strength <= -2.5:
+    if contrast.strength <= -2.5 or not trial.concerned.any():
         return []
     if contrast.strength < 2.5 or contrast.gain < _CLEAR_GAIN / 2:
         return [rival_from(trial, confidence)]
     return [_with_contrast(rival_from(trial, Confidence.SURE), contrast)]
+
+
+def _better_on_pictures(base: Trial, progress: Progress) -> tuple[Trial, Contrast] | None:
+    """The reading of the same sides, about as sound, whose boxes fit the objects clearly better."""
+    sample, sides = base.sample, base.proposal.sides
+    if not any(sample.dataset.images.picture[key] for key in sample.images):
+        return None
+    side = sample.sides[sides[0]]
+    alone = replace(sample, sides=(side,))
+    most_flaws = _flaws(base.boxes[sides[0]], side) + 0.3
+    trials = [
+        each
+        for each in try_out(alone, proposals_for(alone))
+        if _flaws(each.boxes[0], side) < most_flaws
+    ]
+    rivals = [replace(side.table, box=trial.boxes[0]) for trial in trials]
+    contrasts = compare_on_pictures(
+        sample, replace(side.table, box=base.boxes[sides[0]]), rivals, progress
+    )
+    found = [each for each in zip(trials, contrasts, strict=True) if _confidence(each[1])]
+    if not found:
+        return None
+    best, contrast = max(found, key=lambda each: each[1].gain - 0.01 * each[0].proposal.cost)
+    return try_out(sample, [best.proposal._replace(sides=sides)])[0].taken_whole(), contrast
+
+
+def _flaws(boxes: Floats, side: Side) -> float:
+    return float(flaws_of(boxes, side.bounds).cost.sum()) / max(1, len(boxes))
 
 
 def _confidence(contrast: Contrast) -> Confidence:

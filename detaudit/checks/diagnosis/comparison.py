@@ -71,7 +71,7 @@ def telling_images(diagnosis: Diagnosis, suggestion: Rival | None, count: int) -
         merit[suggestion.images] += 10
     merit += np.random.default_rng(0).random(len(merit)) / 2
     ranked = np.argsort(-merit)
-    return ranked[boxes.any(axis=0)[ranked]][:count]
+    return ranked[boxes.sum(axis=0)[ranked] > 0][:count]
 
 
 def metrics_of(dataset: Dataset, diagnosis: Diagnosis) -> dict[str, float | None]:

@@ -22,10 +22,10 @@ _UNUSUAL_COST = 6
 class _Tally(NamedTuple):
     """Over the boxes that a trial concerns."""
 
-    boxes: int
-    impossible: int
+    boxes: float
+    impossible: float
     """Inverted or under a pixel, as given."""
-    touches_gained: int
+    touches_gained: float
     flaws_before: float
     flaws_after: float
 
@@ -52,7 +52,7 @@ def confidence_in(trial: Trial) -> Confidence:
     tally = _Tally.of(trial)
     confidence = max(_by_overlap(trial, tally), _by_soundness(trial, tally))
     if trial.is_partial:
-        is_enough = trial.weight >= _SURE_OF_SOME_FROM and np.count_nonzero(trial.concerned) >= 3
+        is_enough = trial.weight >= _SURE_OF_SOME_FROM and int(trial.concerned.sum()) >= 3
     else:
         is_enough = trial.weight >= _SURE_FROM
     return confidence if is_enough else min(confidence, Confidence.POSSIBLE)
@@ -71,8 +71,8 @@ def _by_overlap(trial: Trial, tally: _Tally) -> Confidence:
         return Confidence.UNLIKELY
     rows = trial.concerned_rows(1)
     iou, given = trial.iou[rows], trial.sample.given_overlaps[0][rows]
-    gained = np.count_nonzero((iou >= 0.5) & (iou > given + 0.05))
-    lost = np.count_nonzero((given >= 0.5) & (given > iou + 0.05))
+    gained = int(np.sum((iou >= 0.5) & (iou > given + 0.05)))
+    lost = int(np.sum((given >= 0.5) & (given > iou + 0.05)))
     if gained <= 2 * lost or (trial.proposal.reading.resize and gained < 4):
         return Confidence.UNLIKELY
     confidence = _beyond_luck_in_some(trial, tally) if trial.is_partial else _beyond_luck(trial)
@@ -123,11 +123,11 @@ def _beyond_luck_in_some(trial: Trial, tally: _Tally) -> Confidence:
         evidence_in_some(trial.overlap_evidence(iou)[trial.moved])[0]
         for iou in (trial.iou, sample.chance_overlaps(trial.boxes))
     )
-    best = sample.most_per_image(1, trial.iou)
     fit, others = match_evidence(trial.iou[rows]), match_evidence(sample.given_overlaps[0][~rows])
     is_like_others = not len(others) or fit.mean() >= 0.6 * others.mean()
-    is_found = best[trial.concerned & (sample.per_image(0) > 0)] >= 0.6
-    if not is_like_others or is_found.mean() < 0.7 or real < 2 * lucky + (2 if tally.mends else 7):
+    best = sample.most_per_image(1, trial.iou)[trial.concerned & (sample.per_image(0) > 0)]
+    finds_most = np.mean(best >= 0.6) >= (0.5 if tally.mends else 0.6)
+    if not (is_like_others and finds_most) or real < 2 * lucky + (2 if tally.mends else 7):
         return Confidence.UNLIKELY
     return Confidence.SURE if real >= 2 * lucky + 12 else Confidence.POSSIBLE
 
@@ -160,8 +160,22 @@ def _by_soundness(trial: Trial, tally: _Tally) -> Confidence:
         return Confidence.SURE
     is_unbounded = not np.isfinite(trial.sample.bounds).any()
     may_be_corners = trial.finds_corners and is_unbounded and boxes >= 10 and not after
-    is_possible = explains or (tally.mends and is_plain) or may_be_corners
+    mends_much = before >= max(30, boxes) and after <= 0.05 * before
+    is_possible = (
+        explains or may_be_corners or mends_much or (tally.mends and is_plain) or _unhuddles(trial)
+    )
     return Confidence.POSSIBLE if is_possible else Confidence.UNLIKELY
+
+
+def _unhuddles(trial: Trial) -> bool:
+    """Whether many boxes that kept to one corner now spread over the picture, and no further."""
+    index = trial.proposal.sides[0]
+    side = trial.sample.sides[index]
+    before, after = (
+        ((box[:, :2] + box[:, 2:]) / side.bounds).max(axis=0, initial=0)
+        for box in (side.table.box, trial.boxes[index])
+    )
+    return bool(len(side.table) >= 50 and before.max() < 0.85 and abs(after.max() - 1) < 0.02)
 
 
 def _breaks_a_fit(trial: Trial) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
-from detaudit.boxes.dataset import Dataset
+from detaudit.boxes.dataset import Dataset, LabelSet
 from detaudit.checks.diagnosis.blame import found_on_pictures, settled, settled_images
 from detaudit.checks.diagnosis.class_ids import class_rival
 from detaudit.checks.diagnosis.geometry import given_evidence, weigh_geometry
@@ -12,7 +12,7 @@ from detaudit.checks.diagnosis.pixel_offset import offset_rival
 from detaudit.checks.diagnosis.rivals import Confidence, Diagnosis, Rival
 from detaudit.checks.diagnosis.sample import Sample
 from detaudit.checks.headers import Headers
-from detaudit.checks.subjects import Subject
+from detaudit.checks.subjects import Subject, box_sets_of
 from detaudit.exceptions import InputError
 from detaudit.progress import Progress, silent, tracked
 
@@ -38,7 +38,7 @@ def diagnose(
     none is looked at unless the boxes have already shown a fault. No suggestion is made twice,
     nor one whose `key` the user has `dismissed`.
     """
-    old = set(map(Subject.of, (*since.label_sets, *since.runs))) if since else set()
+    old = set(map(Subject.of, box_sets_of(since))) if since else set()
     headers, looked_at, said = pictures or Headers(dataset.images), set(old), set(dismissed)
     for subjects in tracked(_pairings(dataset, old), "Checking how the boxes are read", progress):
         for _ in range(_MOST_FAULTS):
@@ -65,15 +65,19 @@ def _only_new(rivals: list[Rival], old: set[Subject], said: set[str]) -> list[Ri
 
 
 def _pairings(dataset: Dataset, old: set[Subject]) -> list[tuple[Subject, ...]]:
-    if not dataset.label_sets:
-        return [(subject,) for subject in map(Subject.of, dataset.runs) if subject not in old]
-    reference = dataset.label_set()
-    others = [each for each in dataset.label_sets if each is not reference]
-    apart = [each for each in others if not (each.covered & reference.covered).any()]
-    partners = [*dataset.runs, *(each for each in others if each not in apart)]
-    pairings = [(reference, partner) for partner in partners] or [(reference,)]
-    named = [tuple(map(Subject.of, each)) for each in (*pairings, *zip(apart))]
-    return [subjects for subjects in named if not old.issuperset(subjects)]
+    """A set that shares no image with the reference is weighed alone."""
+    reference = dataset.label_set() if dataset.label_sets else None
+    pairs, alone = list[tuple[Subject, ...]](), list[tuple[Subject, ...]]()
+    for each in sorted(box_sets_of(dataset), key=lambda each: isinstance(each, LabelSet)):
+        if reference is None or (
+            isinstance(each, LabelSet) and not (each.covered & reference.covered).any()
+        ):
+            alone.append((Subject.of(each),))
+        elif each is not reference:
+            pairs.append((Subject.of(reference), Subject.of(each)))
+    if reference is not None and not pairs:
+        pairs.append((Subject.of(reference),))
+    return [each for each in dict.fromkeys(pairs + alone) if not old.issuperset(each)]
 
 
 def _rivals(sample: Sample, pictures: bool, progress: Progress) -> list[Rival]:

@@ -8,7 +8,7 @@ import numpy as np
 from detaudit.boxes.arrays import Floats, Ints, Mask
 from detaudit.checks.diagnosis.confidence import confidence_in
 from detaudit.checks.diagnosis.proposals import Proposal, proposals_for
-from detaudit.checks.diagnosis.readings import EXIF, UPRIGHT
+from detaudit.checks.diagnosis.readings import EXIF, FLIPPED_Y, UPRIGHT
 from detaudit.checks.diagnosis.rivals import Confidence, Rival
 from detaudit.checks.diagnosis.sample import Boxes, Sample, spread
 from detaudit.checks.diagnosis.soundness import flaws_of
@@ -124,7 +124,11 @@ def _clearly_fits(sample: Sample) -> bool:
     is_adrift = is_compared & (best < 0.6)
     is_sure = top >= np.quantile(top[best >= _GOOD_IOU], 0.25)
     is_broken = sample.per_image(1, probes.flaws.any) == sample.per_image(1)
-    return bool(np.sum(is_adrift & (is_sure | is_broken)) <= _STRAY_IMAGES * is_compared.sum())
+    if np.sum(is_adrift & (is_sure | is_broken)) > _STRAY_IMAGES * is_compared.sum():
+        return False
+    # Objects on the horizon hardly move when they are flipped.
+    flip = Proposal(replace(probes.given, orientation=FLIPPED_Y), (1,), 0)
+    return try_out(sample, [flip])[0].weight < 10
 
 
 def _poor_images(sample: Sample) -> Ints:
@@ -155,8 +159,8 @@ def _most_telling(sample: Sample, poor: Ints) -> Ints:
     if sample.is_pair:
         is_adrift = sample.per_image(1, sample.given_overlaps[0] >= 0.6) == 0
         oddness += is_adrift * np.minimum(sample.per_image(0), sample.per_image(1))
-    ranked = poor[np.argsort(-oddness[poor])]
-    return ranked[oddness[ranked] > 0][:_HEADERS]
+    ranked: Ints = poor[np.argsort(-oddness[poor])]
+    return ranked.compress(oddness[ranked] > 0)[:_HEADERS]
 
 
 def _finalists(heats: list[Trial]) -> list[Proposal]:

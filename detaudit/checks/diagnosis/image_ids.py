@@ -29,7 +29,9 @@ def image_rival(sample: Sample) -> Rival | None:
     labels, box_set = table_of(reference.find(dataset)), partner.find(dataset)
     probes = replace(sample.sides[1].table, image=sample.images[sample.sides[1].table.image])
     given = sample.given_overlaps[0]
-    readings = list(_readings(dataset.images, probes, labels, is_poor=np.mean(given >= 0.7) < 0.3))
+    readings = list(
+        _readings(dataset.images, probes, labels, is_poor=bool(np.mean(given >= 0.7) < 0.3))
+    )
     moved = BoxTable.concatenate([moved_boxes(dataset, box_set, probes, each) for each in readings])
     is_reached = np.bincount(moved.image, minlength=len(dataset.images)) > 0
     overlaps = best_overlaps(moved, labels, np.flatnonzero(is_reached[labels.image]))[0]

@@ -69,5 +69,5 @@ def _sizes_at_peak(votes: Floats) -> list[int]:
     slack = 0.04 if (stop - start)[peak] >= _MANY_VOTES else 0.1
     near = [each for each in {*USUAL_SIZES, 32 * round(size / 32)} if abs(each / size - 1) < slack]
     if all(abs(each / size - 1) > 0.012 for each in near):
-        near += {round(size), round(size, -1), round(size, -2)}
-    return sorted({int(each) for each in near if abs(each / size - 1) < slack})
+        near += {round(size), 10 * round(size / 10), 100 * round(size / 100)}
+    return sorted({each for each in near if abs(each / size - 1) < slack})

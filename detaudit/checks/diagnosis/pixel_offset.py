@@ -36,8 +36,11 @@ class _Edges(NamedTuple):
 def offset_rival(sample: Sample) -> Rival | None:
     offset = _offset_from_labels(sample)
     trials = product(reversed(range(len(sample.sides))), (1, -1))
-    rivals = filter(None, (_rival(sample, index, origin, offset) for index, origin in trials))
-    return max(rivals, key=lambda each: (each.confidence, len(each.evidence)), default=None)
+    rivals = list(filter(None, (_rival(sample, index, origin, offset) for index, origin in trials)))
+    best = max(rivals, key=lambda each: (each.confidence, len(each.evidence)), default=None)
+    if best and sum(each.reading == best.reading for each in rivals) == 2:
+        return replace(best, subjects=sample.subjects)
+    return best
 
 
 def _rival(sample: Sample, index: int, origin: int, offset: Floats) -> Rival | None:

@@ -85,6 +85,6 @@ def _readings(sample: Sample, index: int) -> Iterator[BoxReading]:
         if Unit.PIXELS in units:
             boxes = layout.to_boxes(side.numbers)
             resizes = resizes_by_vote(sample, index, boxes) if sample.is_pair else []
-            if layout is side.given.layout:
+            if layout is side.given.layout or np.mean(side.flaws.any) > 0.1:
                 resizes += resizes_by_reach(boxes)
             yield from (BoxReading(layout, resize=resize) for resize in resizes)

@@ -100,7 +100,7 @@ def _read(
     headers: Headers,
 ) -> Floats:
     frame = dataset.images.frame.copy()
-    is_known = (frame > 0).all(axis=1)
+    is_known = frame.min(axis=1) > 0
     if reading.needs_frame and not is_known[image].all():
         raise InputError(
             f"Reading the boxes as {reading.title} takes the sizes of the pictures",

@@ -138,7 +138,7 @@ class Sample:
             boxes[index] = reading.boxes(numbers, self.frame[place], exif[place])
         return boxes
 
-    def per_image(self, side: int, values: Floats | None = None) -> Floats:
+    def per_image(self, side: int, values: Floats | Mask | None = None) -> Floats:
         """The sum of a value that each box of this side has; by default, their number."""
         return np.bincount(self.sides[side].table.image, values, len(self)).astype(float)
 
@@ -237,7 +237,7 @@ def _side(
     place_of = np.full(len(dataset.images), -1, np.int32)
     place_of[images] = np.arange(len(images))
     place = place_of.take(table.image)
-    rows = np.flatnonzero(place >= 0)
+    rows: Ints = np.flatnonzero(place >= 0)
     if isinstance(box_set, Run):
         rows = rows[stable_order(-box_set.predictions.score[rows])]
     rows, start = group_by(place, len(images), rows)

@@ -23,7 +23,7 @@ class Flaws(NamedTuple):
     @property
     def cost(self) -> Floats:
         """Roughly how unlikely each box is in a file that is read rightly, in nats."""
-        return np.maximum(7.0 * (self.inverted | self.sub_pixel), 3.0 * self.outside)
+        return np.where(self.inverted | self.sub_pixel, 7.0, 3.0 * self.outside)
 
 
 def flaws_of(boxes: Floats, bounds: Floats) -> Flaws:

@@ -64,11 +64,11 @@ class Trial:
     @cached_property
     def moved(self) -> Mask:
         """The images on which the reading makes any difference."""
-        sample, moves = self.sample, 0.0
+        sample, moves = self.sample, np.zeros(len(self.sample))
         for side in self.proposal.sides:
             shift = np.abs(self.boxes[side] - sample.given[side]).sum(axis=1)
             moves += sample.per_image(side, shift > 0.01)
-        return np.greater(moves, 0)
+        return moves > 0
 
     @cached_property
     def own_evidence(self) -> Floats:
@@ -136,7 +136,8 @@ class Trial:
 
     @property
     def weight(self) -> float:
-        return self.extent[0] - self.proposal.cost
+        # Over many boxes, small accidents add up to more than any fixed cost.
+        return self.extent[0] * (1 - 0.003 * self.proposal.cost) - self.proposal.cost
 
     @property
     def concerned(self) -> Mask:

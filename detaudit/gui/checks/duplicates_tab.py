@@ -48,8 +48,8 @@ class DuplicatesTab(View):
         pictures = card(row((self.title, 1), *turns, self.review), (row(*sides), 1))
         groups = card(row(self.summary, STRETCH, self.table.export_button()), self.table)
         self._body = OrEmpty(frame(row((groups, 3), (pictures, 5))))
-        self._resume = button("Check the pictures", audit.look_at_pictures)
-        self.setLayout(column((self._body, 1), row(STRETCH, self._resume, STRETCH), margin=10))
+        self.resume = button("Check the pictures", audit.look_at_pictures)
+        self.setLayout(column((self._body, 1), row(STRETCH, self.resume, STRETCH), margin=10))
         self.setFocusProxy(self.table)
         self.follow(audit.changed)
 
@@ -58,7 +58,7 @@ class DuplicatesTab(View):
 
     def refresh(self) -> None:
         self._found = found = self._audit.duplicates
-        self._resume.setVisible(self._audit.was_cancelled)
+        self.resume.setVisible(self._audit.was_cancelled)
         if found is None:
             was_cancelled = self._audit.was_cancelled
             self._body.show_empty(
