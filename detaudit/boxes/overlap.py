@@ -11,8 +11,10 @@ from detaudit.boxes.grouping import as_keys, group_by, stable_order
 from detaudit.boxes.kernel import kernel
 from detaudit.boxes.tables import ANY_CLASS, BoxTable
 from detaudit.exceptions import InputError
+from detaudit.threads import CORES, in_threads
 
 MOST_PAIRS = 100_000_000
+_ROWS_WORTH_A_THREAD = 50_000
 _SWEEP_FROM = 24  # in an image with fewer boxes, searching costs more than trying them all
 
 
@@ -64,28 +66,15 @@ def find_overlaps(
     rows = as_keys(np.arange(len(first)) if rows is None else rows)
     images = 1 + max(first.image.max(initial=0), second.image.max(initial=0))
     padding = float(extra_pixel)
-    queries = _Queries(
-        rows, as_keys(first.image), as_keys(first.class_), np.ascontiguousarray(first.box)
-    )
+    columns = as_keys(first.image), as_keys(first.class_), np.ascontiguousarray(first.box)
     candidates = _index(second, other_rows, images, same_class, is_region, padding)
     rules = _Rules(float(at_least), padding, first is second, later_first)
-
-    listed, start = np.empty(len(rows), np.int32), np.zeros(len(rows) + 1, np.int64)
-    room = 2 * len(rows) + len(second)
-    other, overlap = np.empty(room, np.int32), np.empty(room)
-    done = count = 0
-    while True:
-        done, count = _sweep(queries, candidates, rules, done, count, listed, start, other, overlap)
-        pairs = start[count]
-        if done == len(rows):
-            return Overlaps(listed[:count], start[: count + 1], other[:pairs], overlap[:pairs])
-        if pairs > MOST_PAIRS:
-            raise InputError(
-                f"More than {MOST_PAIRS:,} pairs of boxes overlap",
-                remedy="Save the predictions with a higher score floor, or after NMS.",
-            )
-        room = min(2 * room, MOST_PAIRS + 2 * len(second))
-        other, overlap = np.resize(other, room), np.resize(overlap, room)
+    shares = np.array_split(rows, min(CORES, 1 + len(rows) // _ROWS_WORTH_A_THREAD))
+    most = MOST_PAIRS // len(shares)
+    parts = in_threads(
+        lambda share: _search(_Queries(share, *columns), candidates, rules, most), shares
+    )
+    return _joined(parts) if len(parts) > 1 else parts[0]
 
 
 class _Queries(NamedTuple):
@@ -112,6 +101,36 @@ class _Rules(NamedTuple):
     padding: float
     same_table: bool
     later_first: bool
+
+
+def _search(queries: _Queries, candidates: _Candidates, rules: _Rules, most: int) -> Overlaps:
+    rows, spare = len(queries.rows), len(candidates.row)
+    listed, start = np.empty(rows, np.int32), np.zeros(rows + 1, np.int64)
+    other, overlap = np.empty(3 * rows + spare, np.int32), np.empty(3 * rows + spare)
+    done = count = 0
+    while True:
+        done, count = _sweep(queries, candidates, rules, done, count, listed, start, other, overlap)
+        pairs = start[count]
+        if done == rows:
+            return Overlaps(listed[:count], start[: count + 1], other[:pairs], overlap[:pairs])
+        if pairs > most:
+            raise InputError(
+                f"Too many pairs of boxes overlap; the limit is about {MOST_PAIRS:,}",
+                remedy="Save the predictions with a higher score floor, or after NMS.",
+            )
+        room = min(2 * len(other), most + 2 * spare)
+        other, overlap = np.resize(other, room), np.resize(overlap, room)
+
+
+def _joined(parts: list[Overlaps]) -> Overlaps:
+    offsets = np.cumsum([0, *(len(part.other) for part in parts)])
+    starts = [part.start[:-1] + offset for part, offset in zip(parts, offsets, strict=False)]
+    return Overlaps(
+        np.concatenate([part.rows for part in parts]),
+        np.concatenate([*starts, offsets[-1:]]),
+        np.concatenate([part.other for part in parts]),
+        np.concatenate([part.iou for part in parts]),
+    )
 
 
 def _index(

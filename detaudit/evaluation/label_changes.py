@@ -18,27 +18,29 @@ class LabelChanges:
 
     @classmethod
     def between(cls, old: Labels, new: Labels) -> "LabelChanges":
-        # Two sorted columns of ids agree outside the span of the edit, which is quick to find.
-        shorter = min(len(old), len(new))
-        head = _agreeing(old.id[:shorter], new.id[:shorter])
-        tail = _agreeing(old.id[head:][::-1][: shorter - head], new.id[::-1][: shorter - head])
-        old_stop, new_stop = len(old) - tail, len(new) - tail
-        moved = np.full(len(old) + 1, -1, np.int32)
-        moved[:head], moved[old_stop:-1] = np.arange(head), np.arange(new_stop, len(new))
-        moved[head:old_stop] = new.rows_of(old.id[head:old_stop])
-
-        kept = np.flatnonzero(moved >= 0)
-        now = moved[kept]
-        same = np.ones(len(kept), bool)
+        gone = ~np.isin(old.id, new.id, assume_unique=True)
+        came = ~np.isin(new.id, old.id, assume_unique=True)
+        kept_old, kept_new = np.flatnonzero(~gone), np.flatnonzero(~came)  # ids rise in both
+        in_place = not gone.any() and not came[: len(old)].any()
         for name in ("image", "class_", "kind", "area", "box"):
-            differs = getattr(old, name).take(kept, 0) != getattr(new, name).take(now, 0)
-            same[np.nonzero(differs)[0]] = False
-        before, after = np.ones(len(old), bool), np.ones(len(new), bool)
-        before[kept[same]] = after[now[same]] = False
+            was, now = getattr(old, name), getattr(new, name)
+            if was is not now:
+                differs = (
+                    was != now[: len(was)]
+                    if in_place
+                    else was.take(kept_old, 0) != now.take(kept_new, 0)
+                )
+                rows = np.flatnonzero(differs) // (4 if name == "box" else 1)
+                gone[kept_old[rows]] = came[kept_new[rows]] = True
+
+        new_row = None
+        if not in_place:
+            new_row = np.full(len(old) + 1, -1, np.int32)
+            new_row[kept_old] = kept_new
         return cls(
-            np.union1d(old.image[before], new.image[after]),
-            np.union1d(old.class_[before], new.class_[after]),
-            None if head == len(old) else moved,
+            np.union1d(old.image[gone], new.image[came]),
+            np.union1d(old.class_[gone], new.class_[came]),
+            new_row,
         )
 
     def carry_over(self, assignment: Assignment) -> Assignment:
@@ -46,8 +48,3 @@ class LabelChanges:
         hit, matched, partner = assignment
         partner = partner.copy() if self.new_row is None else self.new_row.take(partner)
         return Assignment(hit.copy(), matched.copy(), partner)
-
-
-def _agreeing(first: Ints, second: Ints) -> int:
-    differs = first != second
-    return int(differs.argmax()) if differs.any() else len(first)

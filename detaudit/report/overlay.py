@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path, PurePosixPath
-from typing import TypeVar
 
 import numpy as np
 
@@ -22,8 +20,8 @@ from detaudit.images.views import Window, window_around
 from detaudit.progress import Progress, silent
 from detaudit.review.overlay import Layer, extent_of
 from detaudit.review.styles import Style, style_of
+from detaudit.threads import in_threads
 
-Task = TypeVar("Task")
 CROP_SIDE = 256
 _LARGEST_BLANK, _MOST_CAPTIONS = 2048, 60
 
@@ -62,12 +60,12 @@ def write_overlays(
     layers_of: Callable[[int], Sequence[Layer]],
     progress: Progress = silent,
 ) -> list[Path]:
-    def write(image: int) -> list[Path]:
+    def write(image: int) -> Path:
         path = folder / f"{_file_stem(images, image)}.overlay.jpg"
         write_atomically(path, encode(overlay_picture(images, image, layers_of(image))))
-        return [path]
+        return path
 
-    return _in_parallel(write, chosen, progress)
+    return in_threads(write, chosen, "Drawing", progress)
 
 
 def write_crops(
@@ -85,7 +83,8 @@ def write_crops(
             write_atomically(paths[-1], encode(crop))
         return paths
 
-    return _in_parallel(write, np.unique(items.image).tolist(), progress)
+    written = in_threads(write, np.unique(items.image).tolist(), "Cutting crops", progress)
+    return [path for paths in written for path in paths]
 
 
 def draw_layers(pixels: Pixels, layers: Sequence[Layer], window: Window) -> None:
@@ -137,16 +136,3 @@ def _file_stem(images: Images, image: int) -> str:
     path = PurePosixPath(images.path[image])
     name = re.sub(r"[^\w.-]+", "_", str(path).removesuffix(path.suffix)).strip("._")
     return f"{name[-80:]}.{image + 1}"
-
-
-def _in_parallel(
-    write: Callable[[Task], list[Path]], tasks: Sequence[Task], progress: Progress
-) -> list[Path]:
-    pool, written = ThreadPoolExecutor(4), []
-    try:
-        for done, paths in enumerate(pool.map(write, tasks)):
-            progress("Drawing", done / len(tasks))
-            written += paths
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return written

@@ -51,7 +51,8 @@ def test_one_square_in_each_convention(convention, numbers):
 
 @pytest.mark.parametrize("count", [0, 1, 10, 400])
 @pytest.mark.parametrize("same_class", [False, True])
-def test_the_sparse_list_equals_all_pairs(count, same_class):
+def test_the_sparse_list_equals_all_pairs(count, same_class, monkeypatch):
+    monkeypatch.setattr("detaudit.boxes.overlap._ROWS_WORTH_A_THREAD", 100)
     rng = np.random.default_rng(count)
     box = np.hstack([rng.integers(0, 200, (count, 2)), rng.integers(-3, 60, (count, 2))])
     table = Labels.of(image=rng.integers(0, 3, count), class_=rng.integers(0, 2, count), box=box)
