@@ -8,7 +8,7 @@ import numpy as np
 
 from detaudit.analysis.categories import Categories, natural_key
 from detaudit.analysis.dependence import CLIP_ATTRIBUTES
-from detaudit.analysis.expressions import number_in, quoted
+from detaudit.analysis.expressions import conditions_in, number_in, quoted
 from detaudit.analysis.membership import Slice, listed, parse_slice
 from detaudit.analysis.memo import kept
 from detaudit.analysis.quantities import Quantities, Scope
@@ -82,6 +82,16 @@ def ranges(word: str, edges: Sequence[float]) -> list[str]:
         return []
     between = [f"{low}<={word}<{high}" for low, high in pairwise(marks)]
     return [f"{word}<{marks[0]}", *between, f"{word}>={marks[-1]}"]
+
+
+def short_name(slice_: Slice) -> str:
+    """For a slice of a breakdown, whose quantity is known: `night`, `< 16`, `16–32`."""
+    conditions = conditions_in(slice_.root)
+    if slice_.name != slice_.text or not conditions:
+        return slice_.name
+    values = "–".join(one.values[0] or "no value" for one in conditions)
+    sign = {"<": "< ", ">=": "≥ "}.get(conditions[0].operator, "")
+    return values if len(conditions) > 1 else sign + values
 
 
 def parse_edges(text: str) -> tuple[float, ...]:

@@ -111,7 +111,7 @@ def compare(
             estimates[-1].append(
                 estimates_of(narrow, bootstrap, resample_ap=resample_slice_ap, progress=stay)
             )
-            figures.append(figures_of(narrow, dependence))
+            figures.append(figures_of(narrow, dependence, bootstrap, resample_ap=False))
         runs.append(_run_figures(part, figures, estimates[-1][0], dependence, bootstrap))
 
     scopes = [whole, *map(whole.narrower, slices)]
@@ -151,7 +151,7 @@ def _run_figures(
     dependence: Dependence,
     bootstrap: Bootstrap | None,
 ) -> RunFigures:
-    figures, run = figures_of(part, dependence), part.result.run
+    figures, run = figures_of(part, dependence, bootstrap, resample_ap=False), part.result.run
     figures["name"] = run.name
     figures["AP_ci"], figures["AP50_ci"] = (
         None

@@ -9,7 +9,7 @@ import numpy as np
 from detaudit.analysis.categories import Categories, natural_key
 from detaudit.analysis.intervals import Interval, effective_trials, grouped_wilson, wilson
 from detaudit.analysis.memo import kept
-from detaudit.analysis.quantities import image_attribute, label_attribute
+from detaudit.analysis.quantities import image_attribute, label_attribute, label_attribute_names
 from detaudit.boxes.arrays import Floats, Ints, Mask
 from detaudit.boxes.dataset import Dataset, Images, LabelSet
 from detaudit.boxes.overlap import find_overlaps
@@ -137,7 +137,8 @@ def _measure(images: Images, label_set: LabelSet, resample: str) -> Dependence:
     if clips <= 1 and not _beyond_chance(label_set.labels, order, len(images), linked, comparable):
         return with_units(order, "image")
     stem = Categories.of(re.sub(r"\d+\D*$", "", images.path[key]) for key in order).code
-    if stem.max() + 1 >= _FEWEST_CLIPS and np.mean((stem[1:] == stem[:-1])[linked]) > 0.95:
+    inside = np.count_nonzero(linked & (stem[1:] == stem[:-1]))
+    if stem.max() + 1 >= _FEWEST_CLIPS and inside > 0.95 * linked.sum():
         return with_units(stem, "clip")
     block, cut = _blocks(linked, named, follow_runs=clips <= 1)
     return replace(with_units(block, "block"), short_blocks=cut)
@@ -176,8 +177,8 @@ def _links(labels: Labels, order: Ints, images: int, lag: int) -> tuple[Mask, Ma
     )
     stays = np.zeros(len(rows), bool)
     stays[pairs.rows] = True
-    track = label_attribute(labels, "track")
-    if track.present.sum() > 1:
+    track = label_attribute(labels, "track") if "track" in label_attribute_names(labels) else None
+    if track and track.present.sum() > 1:
         sighting = track.code[rows] * (len(order) + lag) + at
         stays |= track.present[track.code[rows]] & np.isin(sighting + lag, sighting)
     count = np.bincount(at, minlength=len(order))

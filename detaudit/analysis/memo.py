@@ -13,5 +13,5 @@ _KEPT: WeakKeyDictionary[object, Recent[Hashable, Any]] = WeakKeyDictionary()
 
 def kept(owner: object, key: Hashable, compute: Callable[[], Value]) -> Value:
     """Neither the key nor the value may refer to `owner`, or it would never be freed."""
-    value: Value = _KEPT.setdefault(owner, Recent(24)).get(key, compute)
+    value: Value = _KEPT.setdefault(owner, Recent(256)).get(key, compute)
     return value

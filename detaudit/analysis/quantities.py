@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property, partial
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -66,7 +67,8 @@ _BOX_MEASURES: dict[str, BoxMeasure] = {
 }
 _RESERVED = ("class", "size", "width", "height", "area")
 """An attribute takes the place of any other built-in quantity of the same name."""
-PICTURE_MEASURES = ("brightness", "blur")
+_PICTURE_MEASURES = ("brightness", "blur")
+_MEASURING = Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +90,7 @@ class Quantities:
         for name in images.attributes:
             key = f"image.{name}" if name in _RESERVED else name
             named[key] = Quantity(Scope.IMAGE, partial(self._image_attribute, name))
-        for name in kept(labels, "attributes", lambda: _attribute_names(labels)):
+        for name in label_attribute_names(labels):
             key = f"label.{name}" if name in _RESERVED or name in named else name
             named[key] = Quantity(Scope.LABEL, partial(self._label_attribute, name))
         return named
@@ -126,7 +128,7 @@ class Quantities:
             ),
             **{
                 name: Quantity(Scope.IMAGE, partial(self._picture_measure, index))
-                for index, name in enumerate(PICTURE_MEASURES)
+                for index, name in enumerate(_PICTURE_MEASURES)
             },
             "image": self._per_image("image", lambda images: Categories.of(images.path)),
             "folder": self._per_image("folder", _folders),
@@ -162,7 +164,9 @@ class Quantities:
         from detaudit.analysis.picture_measures import measure_pictures
 
         images = self.dataset.images
-        return kept(images, "pictures", lambda: measure_pictures(images, self.progress))[:, index]
+        with _MEASURING:  # several views may ask at once, and the pictures are slow to read
+            measures = kept(images, "pictures", lambda: measure_pictures(images, self.progress))
+        return measures[:, index]
 
 
 def image_attribute(images: Images, name: str) -> Categories:
@@ -183,8 +187,9 @@ def highest_overlap(labels: Labels) -> Floats:
     return overlap
 
 
-def _attribute_names(labels: Labels) -> list[str]:
-    return sorted(set().union(*filter(None, labels.attributes.tolist())))
+def label_attribute_names(labels: Labels) -> list[str]:
+    rows = filter(None, labels.attributes)
+    return kept(labels, "attributes", lambda: sorted(set().union(*rows)))
 
 
 def _folders(images: Images) -> Categories:

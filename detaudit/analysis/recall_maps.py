@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from detaudit.analysis.bootstrap import Bootstrap
 from detaudit.analysis.breakdown import ranges
 from detaudit.analysis.dependence import Dependence
 from detaudit.analysis.intervals import Interval
@@ -37,7 +38,7 @@ class RecallGrid(NamedTuple):
         return self.hits / np.where(self.labels > 0, self.labels, np.nan)
 
 
-def recall_by_size(part: Sliced, dependence: Dependence) -> list[SizeStep]:
+def recall_by_size(part: Sliced, sampling: Dependence | Bootstrap) -> list[SizeStep]:
     """In steps of half an octave, joined where they hold few labels."""
     labels, found = part.result.labels, part.result.label_outcome == HIT
     size = np.where(part.required, sizes(labels.box), np.nan)
@@ -50,7 +51,7 @@ def recall_by_size(part: Sliced, dependence: Dependence) -> list[SizeStep]:
                 np.bincount(labels.image[mask], minlength=len(part.images))
                 for mask in (inside & found, inside)
             )
-            recall, interval = float(found[inside].mean()), dependence.rate_interval(hits, trials)
+            recall, interval = float(found[inside].mean()), sampling.rate_interval(hits, trials)
             middle = float(np.median(size[inside]))
             steps.append(SizeStep(parse_slice(text), middle, int(inside.sum()), recall, interval))
     return steps

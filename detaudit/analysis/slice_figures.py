@@ -52,12 +52,16 @@ def figures_of(
     dependence: Dependence,
     bootstrap: Bootstrap | None = None,
     progress: Progress = silent,
+    *,
+    resample_ap: bool = True,
 ) -> SliceFigures:
     hits, false_alarms, misses = part.counts_per_image.T
     labels, metrics = hits + misses, part.metrics
     rate_interval = (bootstrap or dependence).rate_interval
     worth = dependence.effective_trials(hits, labels)
-    ap_ci, ap50_ci = ap_intervals(part, bootstrap, progress) if bootstrap else (None, None)
+    ap_ci = ap50_ci = None
+    if bootstrap and resample_ap:
+        ap_ci, ap50_ci = ap_intervals(part, bootstrap, progress)
     at_half = part.result.settings.match_iou == 0.5
     return SliceFigures(
         name=part.name,

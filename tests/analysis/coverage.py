@@ -97,13 +97,12 @@ def _intervals(dataset, resamples, seed):
     bootstrap = Bootstrap(dependence, resamples, seed)
     comparison = compare(a, [a.result, b.result], [], dependence, bootstrap)
     (figures, _), (pair,) = comparison.runs, comparison.pairs
-    hits, false_alarms, misses = a.counts_per_image.T
     return {
-        "recall": bootstrap.rate_interval(hits, hits + misses),
-        "precision": bootstrap.rate_interval(hits, hits + false_alarms),
-        "recall, no bootstrap": figures["recall_ci"],
+        "recall, no bootstrap": dependence.rate_interval(
+            a.counts_per_image[:, 0], a.required_per_image
+        ),
         "recall, as if independent": wilson(figures["tp"], figures["labels"]),
-        **{name: figures[f"{name}_ci"] for name in ("AP", "AP50")},
+        **{name: figures[f"{name}_ci"] for name in ("recall", "precision", "AP", "AP50")},
         **{f"{name} difference": pair[name]["ci"] for name in ("AP", "recall")},
     }
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from detaudit.analysis.breakdown import fitting_size_edges, parse_edges, slices_by
+from detaudit.analysis.breakdown import fitting_size_edges, parse_edges, short_name, slices_by
 from detaudit.analysis.slices import members_of, sliced
 from detaudit.api.project import Project
 from detaudit.boxes.tables import Labels, Predictions
@@ -171,8 +171,9 @@ def test_an_unknown_value_gives_an_empty_slice_and_a_note():
 
 def test_sizes_are_divided_at_the_edges_given():
     quantities = members_of(lone_objects([True]), "").quantities
-    names = [one.name for one in slices_by(quantities, "size", parse_edges("24, 8.5"))]
-    assert names == ["size<8.5", "8.5<=size<24", "size>=24"]
+    slices = slices_by(quantities, "size", parse_edges("24, 8.5"))
+    assert [one.name for one in slices] == ["size<8.5", "8.5<=size<24", "size>=24"]
+    assert list(map(short_name, slices)) == ["< 8.5", "8.5–24", "≥ 24"]
 
 
 @pytest.mark.parametrize("text", ["", "16,big", "0,16", "-4", "1e999"])

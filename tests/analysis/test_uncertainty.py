@@ -12,12 +12,12 @@ from detaudit.analysis.resampled_ap import resampled_ap
 from detaudit.analysis.slices import sliced
 from detaudit.api.project import Project
 from detaudit.boxes.dataset import Images, Run
-from detaudit.boxes.tables import Labels, Predictions
+from detaudit.boxes.tables import Labels, Predictions, objects
 from detaudit.evaluation.result import evaluate
 from detaudit.evaluation.settings import Settings
 from detaudit.exceptions import Cancelled, InputError
 from tests.analysis.coverage import Footage, coverage
-from tests.analysis.samples import attributed_scene, lone_objects, with_attributes
+from tests.analysis.samples import attributed_scene, lone_objects, with_attributes, with_labels
 from tests.scenes import dataset_of
 
 
@@ -152,6 +152,20 @@ def test_clips_are_found_from_an_attribute_from_names_or_from_the_labels():
         assert not np.ptp(dependence.unit.reshape(30, 12), axis=1).any()
         assert dependence.units == 30 or (name == "block" and dependence.units >= 10)
     assert not dependence_of(named, resample="image").dependent
+
+
+def test_too_few_clips_are_cut_into_blocks_even_if_their_targets_move():
+    dataset = with_attributes(lone_objects([True] * 90), clip=[key // 30 for key in range(90)])
+    dependence = dependence_of(dataset)
+    assert (dependence.linked, dependence.unit_name) == (0, "block")
+    clips_of_each = [set(np.flatnonzero(dependence.unit == unit) // 30) for unit in range(12)]
+    assert [len(clips) for clips in clips_of_each] == [1] * dependence.units
+
+
+def test_a_track_links_frames_whose_boxes_do_not_overlap():
+    tracks = objects([{"track": key // 10} for key in range(200)], 200)
+    dependence = dependence_of(with_labels(lone_objects([True] * 200), attributes=tracks))
+    assert (dependence.mean_run, dependence.dependent) == (10, True)
 
 
 def test_one_long_shot_is_cut_into_blocks_and_says_so():

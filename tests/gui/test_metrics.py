@@ -71,6 +71,7 @@ def test_the_overview_shows_what_the_api_gives(app, footage):
     (whole,) = Project(footage).slices("all", bootstrap=1000).slices
     assert tab.tiles["AP"].figure.text() == figure(whole["AP"])
     assert figure(whole["AP_ci"][0]) in tab.tiles["AP"].detail.text()
+    assert figure(whole["recall_ci"][0]) in tab.tiles["Recall"].detail.text()
     assert cells(tab.coco)["AR100"] == [figure(app.state.result.metrics["AR100"])]
 
     click_cell(app, tab.classes, 1, "Class")

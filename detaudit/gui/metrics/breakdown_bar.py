@@ -15,14 +15,14 @@ from detaudit.progress import Progress
 
 SAVED = ""
 _BUILT_IN = {
-    "aspect": "shape (width / height)",
-    "x": "position, left to right",
-    "y": "position, top to bottom",
-    "edge": "distance to the frame's edge",
-    "overlap": "overlap with another label",
-    "crowding": "labels in the image",
-    "brightness": "brightness (measured)",
-    "blur": "blur (measured)",
+    "aspect": "width / height",
+    "x": "left to right",
+    "y": "top to bottom",
+    "edge": "distance to edge",
+    "overlap": "overlap of labels",
+    "crowding": "labels per image",
+    "brightness": "brightness",
+    "blur": "blur",
     "folder": "folder",
     "random": "random quarters",
 }

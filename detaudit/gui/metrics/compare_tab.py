@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QSpinBox
 
-from detaudit.analysis.bootstrap import Bootstrap
+from detaudit.analysis.breakdown import short_name
 from detaudit.analysis.comparison import Comparison, RunFigures, compare
 from detaudit.analysis.slices import Sliced
 from detaudit.evaluation.result import Result
@@ -18,7 +18,7 @@ from detaudit.gui.metrics.columns import count_columns
 from detaudit.gui.metrics.notes import Notes
 from detaudit.gui.metrics.pair_card import PairCard
 from detaudit.gui.metrics.side_by_side import SideBySide
-from detaudit.gui.metrics.tab import Later, ScoredTab, dependence_in
+from detaudit.gui.metrics.tab import Later, ScoredTab, bootstrap_in, dependence_in
 from detaudit.gui.state import AppState
 from detaudit.gui.widgets.basics import STRETCH, card, column, row, text, tooltip
 from detaudit.gui.widgets.heat_map import HeatMap, Matrix
@@ -39,6 +39,7 @@ class CompareTab(ScoredTab):
         self.bar, self.notes = BreakdownBar(state, "compare by"), Notes()
         self.runs, self.by_slice = Table("runs"), HeatMap("recall-by-run")
         self.pair, self.side_by_side = PairCard(), SideBySide(state)
+        self._slices_title = text("", "heading")
         self._shown: Comparison | None = None
         self._conditions: object = None
         self._titles: list[str] = []
@@ -70,7 +71,7 @@ class CompareTab(ScoredTab):
             progress("Scoring the runs", None)
             results = [Result(evaluator, settings) for evaluator in evaluators]
             dependence, slices = dependence_in(part), by.labelled_slices(part, progress)
-            bootstrap = Bootstrap(dependence) if resample else None
+            bootstrap = bootstrap_in(part) if resample else None
             return compare(part, results, slices, dependence, bootstrap, progress=progress)
 
         conditions = result.dataset, result.label_set, settings, part.slice, by
@@ -85,8 +86,9 @@ class CompareTab(ScoredTab):
         self.budget.setGroupSeparatorShown(True)
         self.budget.setFixedWidth(170)
         runs = card(row(text("Runs", "heading"), STRETCH, self.runs.export_button()), self.runs)
-        heading = text("Recall by slice", "heading")
-        by_slice = card(row(heading, STRETCH, self.by_slice.export_button()), self.by_slice)
+        by_slice = card(
+            row(self._slices_title, STRETCH, self.by_slice.export_button()), self.by_slice
+        )
         self.set_content(
             column(
                 row(text("Every run is allowed", "muted"), self.budget, self.bar, STRETCH),
@@ -103,7 +105,8 @@ class CompareTab(ScoredTab):
         columns = _run_columns(comparison.runs)
         self._titles = [one.title for one in columns]
         self.runs.show_columns(columns)
-        self.by_slice.show_matrix(_matrix(comparison.runs))
+        self.by_slice.show_matrix(_matrix(comparison))
+        self._slices_title.setText(f"Recall by {self.bar.first.name or 'saved slice'}")
         self.pair.show_comparison(comparison, resampled=comparison is self._resampled.answer)
         flags = sorted(comparison.disagreements, key=lambda flag: not flag["beyond_chance"])
         judged = flags if comparison is self._resampled.answer else []
@@ -149,7 +152,9 @@ def _run_columns(runs: Sequence[RunFigures]) -> list[Column]:
     ]
 
 
-def _matrix(runs: Sequence[RunFigures]) -> Matrix:
+def _matrix(comparison: Comparison) -> Matrix:
+    runs = comparison.runs
+
     def describe(run: int, place: int) -> str:
         cell = runs[run]["slices"][place]
         thin = " (thin)" if cell["thin"] else ""
@@ -161,6 +166,6 @@ def _matrix(runs: Sequence[RunFigures]) -> Matrix:
         )
 
     recall = np.array([[cell["recall"] for cell in run["slices"]] for run in runs], float)
-    names = [cell["name"] for cell in runs[0]["slices"]]
+    names = list(map(short_name, comparison.slices))
     shade = (recall - recall.mean(axis=0)) * 4
     return Matrix([run["name"] for run in runs], names, recall, shade, describe=describe)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from PySide6.QtWidgets import QHeaderView
 
-from detaudit.analysis.bootstrap import Bootstrap
 from detaudit.analysis.expressions import quoted
 from detaudit.analysis.intervals import Interval
 from detaudit.analysis.slice_figures import THIN_BELOW, SliceFigures, ap_intervals, figures_of
@@ -21,7 +20,7 @@ from detaudit.gui.jobs import Job
 from detaudit.gui.metrics.columns import CEILING_TIP, count_columns
 from detaudit.gui.metrics.notes import Notes
 from detaudit.gui.metrics.pr_series import NamedCurve, PrPlot
-from detaudit.gui.metrics.tab import Later, ScoredTab, ap_conditions, dependence_in
+from detaudit.gui.metrics.tab import Later, ScoredTab, ap_conditions, bootstrap_in, dependence_in
 from detaudit.gui.state import AppState
 from detaudit.gui.widgets.basics import STRETCH, ElidedText, button, card, column, row, text
 from detaudit.gui.widgets.series import Rule
@@ -79,7 +78,7 @@ class OverviewTab(ScoredTab):
         self._job = Job(self, "Scoring", keeps_up=True)
         self._intervals: Later[tuple[Interval | None, ...]] = Later(self, "Resampling", self._draw)
         self._remarks: Later[_Remarks] = Later(self, "", self._draw)
-        self._limits: Later[_Limits | None] = Later(self, "", self._draw)
+        self._limits: Later[_Limits] = Later(self, "", self._draw)
         self._lay_out()
         self.coco.opened.connect(self._open_coco_figure)
         self.classes.opened.connect(self._open_class_figure)
@@ -94,7 +93,7 @@ class OverviewTab(ScoredTab):
         self._job.start(lambda _: _work_out(part, class_), self._take)
         self._intervals.ask(
             ap_conditions(part),
-            lambda progress: ap_intervals(part, Bootstrap(dependence_in(part)), progress),
+            lambda progress: ap_intervals(part, bootstrap_in(part), progress),
         )
         self._remarks.ask((part.result, part.slice), lambda _: _remarks_on(part))
         if ceiling := ceiling_source(self.state).ceiling_for(part.result.label_set):
@@ -212,7 +211,7 @@ def _work_out(part: Sliced, class_: str | None) -> _Figures:
         if (narrow := shown.narrower(expression)).label_count
     ]
     curve = NamedCurve.of(shown, class_ or "All classes", "accent")
-    whole = figures_of(part, dependence_in(part))
+    whole = figures_of(part, dependence_in(part), bootstrap_in(part), resample_ap=False)
     return _Figures(part, whole, _class_columns(part), curve, by_size)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
+from detaudit.analysis.breakdown import short_name
 from detaudit.analysis.comparison import Comparison
 from detaudit.analysis.differences import Difference, reversed_difference, signed
 from detaudit.gui.widgets.basics import Choice, column, row, styled, text
@@ -68,7 +69,7 @@ class PairCard(QFrame):
         recall = [pair["recall"], *(one["recall"] for one in pair["slices"])]
         if pair["a"] != self.a.value:
             ap, recall = list(map(reversed_difference, ap)), list(map(reversed_difference, recall))
-        slices = Column("Slice", ["all", *(one["name"] for one in pair["slices"])])
+        slices = Column("Slice", ["all", *map(short_name, self._comparison.slices)])
         self.table.show_columns(
             [slices, *self._columns("AP", ap), *self._columns("Recall", recall)]
         )

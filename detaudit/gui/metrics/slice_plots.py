@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtWidgets import QFrame, QStackedWidget
 
 from detaudit.analysis.bootstrap import Bootstrap
+from detaudit.analysis.breakdown import short_name
 from detaudit.analysis.pr_curves import Band as PrBand
 from detaudit.analysis.pr_curves import ap_by_match_iou, pr_band
 from detaudit.analysis.recall_maps import RecallGrid, SizeStep, recall_by_size, recall_grid
@@ -16,7 +17,14 @@ from detaudit.evaluation.ladder import LADDER
 from detaudit.gui.jobs import Job
 from detaudit.gui.metrics.breakdown_bar import Breakdown
 from detaudit.gui.metrics.pr_series import MOST_CURVES, NamedCurve, PrPlot
-from detaudit.gui.metrics.tab import Later, ScoredTab, ap_conditions, dependence_in, quietly
+from detaudit.gui.metrics.tab import (
+    Later,
+    ScoredTab,
+    ap_conditions,
+    bootstrap_in,
+    dependence_in,
+    quietly,
+)
 from detaudit.gui.widgets.basics import STRETCH, card, row, text
 from detaudit.gui.widgets.heat_map import HeatMap, Matrix
 from detaudit.gui.widgets.plot import UNIT, Plot
@@ -35,6 +43,7 @@ class _Crossing(NamedTuple):
     rows: list[Slice]
     columns: list[Slice]
     grid: RecallGrid
+    titles: tuple[str, str]
 
 
 class _Pictures(NamedTuple):
@@ -154,12 +163,14 @@ def _work_out(
     parts, crossing = _largest(part, slices), None
     if and_by:
         columns = and_by.labelled_slices(part, progress)
-        crossing = _Crossing(slices, columns, recall_grid(part, slices, columns))
+        crossing = _Crossing(
+            slices, columns, recall_grid(part, slices, columns), (by.name, and_by.name)
+        )
     return _Pictures(
         len(slices),
         [NamedCurve.of(one, one.name, series_colour(index)) for index, one in enumerate(parts)],
         [ap_by_match_iou(one) for one in parts],
-        recall_by_size(part, dependence_in(part)),
+        recall_by_size(part, bootstrap_in(part)),
         crossing,
     )
 
@@ -179,7 +190,7 @@ def _limits(ceiling: "Ceiling", part: Sliced) -> _Limits:
 
 
 def _matrix(crossing: _Crossing) -> Matrix:
-    rows, columns, grid = crossing
+    rows, columns, grid, (row_title, column_title) = crossing
 
     def describe(place: int, section: int) -> str:
         hits, labels = grid.hits[place, section], int(grid.labels[place, section])
@@ -189,5 +200,13 @@ def _matrix(crossing: _Crossing) -> Matrix:
     overall = grid.hits.sum() / max(grid.labels.sum(), 1)
     # Cells are coloured by their distance from the overall recall, faintly if they are thin.
     shade = (grid.recall - overall) * 2 * np.minimum(np.sqrt(grid.labels / 30), 1)
-    down, across = ([one.name for one in side] for side in (rows, columns))
-    return Matrix(down, across, grid.recall, shade, describe=describe)
+    down, across = (list(map(short_name, side)) for side in (rows, columns))
+    return Matrix(
+        down,
+        across,
+        grid.recall,
+        shade,
+        describe=describe,
+        row_title=row_title,
+        column_title=column_title,
+    )

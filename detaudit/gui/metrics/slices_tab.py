@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtWidgets import QLineEdit
 
-from detaudit.analysis.bootstrap import Bootstrap
 from detaudit.analysis.intervals import Interval
 from detaudit.analysis.slice_figures import SliceFigures, ap_intervals, figures_of
 from detaudit.analysis.slices import Slice, Sliced
@@ -16,7 +15,7 @@ from detaudit.gui.metrics.breakdown_bar import SAVED, Breakdown, BreakdownBar
 from detaudit.gui.metrics.columns import CEILING_TIP, count_columns
 from detaudit.gui.metrics.notes import Notes
 from detaudit.gui.metrics.slice_plots import SlicePlots
-from detaudit.gui.metrics.tab import Later, ScoredTab, ap_conditions, dependence_in
+from detaudit.gui.metrics.tab import Later, ScoredTab, ap_conditions, bootstrap_in, dependence_in
 from detaudit.gui.metrics.weak_spots_card import WeakSpotsCard
 from detaudit.gui.state import AppState
 from detaudit.gui.widgets.basics import STRETCH, button, card, column, row, text
@@ -136,14 +135,16 @@ def _work_out(part: Sliced, by: Breakdown, progress: Progress) -> _Figures:
         narrow = part.narrower(slice_)
         if narrow.label_count or narrow.counts["fp"] or by.name == SAVED:
             figures.slices.append(slice_)
-            figures.rows.append(figures_of(narrow, dependence))
+            figures.rows.append(
+                figures_of(narrow, dependence, bootstrap_in(part), resample_ap=False)
+            )
             figures.notes.extend(note for note in narrow.notes if note not in figures.notes)
     figures.notes.extend([dependence.describe()] * dependence.dependent)
     return figures
 
 
 def _ap_intervals(part: Sliced, by: Breakdown, progress: Progress) -> dict[str, Interval | None]:
-    bootstrap, slices = Bootstrap(dependence_in(part)), by.slices(part, progress)
+    bootstrap, slices = bootstrap_in(part), by.slices(part, progress)
     return {
         slice_.name: ap_intervals(
             part.narrower(slice_), bootstrap, step_of(progress, "Resampling", done, len(slices))

@@ -6,7 +6,9 @@ from typing import Generic, TypeVar
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QLayout
 
+from detaudit.analysis.bootstrap import Bootstrap
 from detaudit.analysis.dependence import Dependence, dependence_of
+from detaudit.analysis.memo import kept
 from detaudit.analysis.slices import Slice, Sliced, sliced
 from detaudit.exceptions import InputError
 from detaudit.gui.jobs import Job
@@ -122,6 +124,12 @@ def ap_conditions(part: Sliced) -> tuple[object, ...]:
     """Everything that AP depends on, which leaves out the score and the Match IoU."""
     result = part.result
     return result.dataset, result.run, result.label_set, result.match.selection, part.slice
+
+
+def bootstrap_in(part: Sliced) -> Bootstrap:
+    """The resamples of `--bootstrap 1000`, drawn once for all tabs."""
+    dependence = dependence_in(part)
+    return kept(part.result.label_set, dependence, lambda: Bootstrap(dependence))
 
 
 def dependence_in(part: Sliced) -> Dependence:
