@@ -39,7 +39,7 @@ class Head:
     @classmethod
     def of(cls, files: Files, path: str, *, alone: bool = False) -> "Head":
         data = files.read(path, HEAD_BYTES)
-        text = data.decode("utf-8-sig", "replace").strip()
+        text = data.decode("utf-8-sig", "replace").replace("\r", "\n").strip()
         if len(data) == HEAD_BYTES and text[:1] not in "[{<":
             text = text.rpartition("\n")[0] or text.rpartition(" ")[0] or text
         return cls(path, text, alone, len(data) == HEAD_BYTES)

@@ -22,6 +22,7 @@ from detaudit.formats.table import (
     order_classes,
     plain,
     scores,
+    tidy_name,
 )
 
 
@@ -56,7 +57,7 @@ class Collector:
         return len(self.images) - 1
 
     def class_(self, name: object) -> int:
-        return self._classes[str("" if name is None else name).strip() or None]
+        return self._classes[tidy_name(name)]
 
     def add(
         self,

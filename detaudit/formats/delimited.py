@@ -3,8 +3,9 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress, islice
 from operator import itemgetter
@@ -16,12 +17,15 @@ from detaudit.boxes.arrays import Floats, Ints
 from detaudit.exceptions import InputError
 from detaudit.formats import limits
 from detaudit.formats.filenames import is_picture
+from detaudit.formats.pieces import gathered
 from detaudit.formats.rows import is_number
 from detaudit.formats.spreadsheet import unguarded
-from detaudit.formats.table import typed
+from detaudit.formats.table import tidy_name, typed
 
 _SEPARATORS = "\t;|,"
 _THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
+_GROUPED = re.compile(r"-?\d{1,3}(?:([ '])\d{3}(?:[.,]\d+)?|([.,])\d{3}(?!\2)[.,]\d+)")
 _SAMPLED_ROWS = 50
 _NO_VALUE = {"", "nan", "n/a", "na", "null", "none", "#n/a"}
 csv.field_size_limit(limits.MOST_CELL_CHARACTERS)
@@ -51,7 +55,7 @@ class Sheet:
         rows, lines = [], []
         try:
             for row in reader:
-                if "".join(row).strip():
+                if "".join(row).strip() and not row[0].startswith("```"):
                     rows.append(row)
                     lines.append(reader.line_num)
         except csv.Error as error:
@@ -93,13 +97,13 @@ class Sheet:
         """An empty cell is NaN."""
         cells = self.column(column)
         try:
-            return np.fromiter(map(float, cells), float, len(cells))
+            return gathered(map(float, cells), float)
         except ValueError:
             pass
-        commas = [cell for cell in cells if "," in cell]
-        if commas and all(map(_THOUSANDS_OR_DECIMALS.fullmatch, commas)):
-            cause = f"The comma in {commas[0]!r} could mark decimals or thousands"
-            raise self.fault(cells.index(commas[0]), cause, "Save numbers in the form 1234.5.")
+        if _has_ambiguous_commas(cells):
+            cell = next(filter(_THOUSANDS_OR_DECIMALS.fullmatch, cells))
+            cause = f"The comma in {cell!r} could mark decimals or thousands"
+            raise self.fault(cells.index(cell), cause, "Save numbers in the form 1234.5.")
         return np.array([self._number(row, column, cell) for row, cell in enumerate(cells)])
 
     def fault(self, row: int, cause: str, remedy: str = "Correct or remove the row.") -> InputError:
@@ -108,7 +112,7 @@ class Sheet:
     def _number(self, row: int, column: int, cell: str) -> float:
         if cell.lower() in _NO_VALUE:
             return np.nan
-        text = cell.replace(",", ".").replace("−", "-")
+        text = _plain_number(cell)
         if text.endswith("%") and is_number(text[:-1]):
             return float(text[:-1]) / 100
         if not is_number(text):
@@ -123,6 +127,12 @@ class Sheet:
 
     def _square(self, lenient: bool) -> None:
         width = self.width
+        while (
+            not self.header
+            and width
+            and not any("".join(row[width - 1 :]).strip() for row in self.rows)
+        ):
+            width -= 1  # separators at the end of every row
         for position, row in enumerate(self.rows):
             if len(row) != width:
                 if not lenient and "".join(row[width:]).strip():
@@ -158,18 +168,35 @@ def _first_row(rows: list[list[str]]) -> int:
 
 
 def is_decimal(cell: str) -> bool:
-    return is_number(cell.replace(",", ".")) and any(map(str.isdigit, cell))
+    return is_number(_plain_number(cell)) and any(map(str.isdigit, cell))
 
 
 def typed_column(cells: Sequence[str], name: str) -> list[str | float | None]:
     """Numbers or truth values if the whole column is, otherwise text. An empty cell is None."""
-    filled = set(filter(None, cells))
+    filled = {cell for cell in cells if cell.lower() not in _NO_VALUE}
     if name == "frame":
         values = {cell: typed(cell.lstrip("0") or "0") for cell in filled}
-    elif any(map(_THOUSANDS_OR_DECIMALS.fullmatch, filled)):
+    elif _has_ambiguous_commas(filled):
         values = {cell: cell for cell in filled}
     else:
-        values = {cell: typed(cell.replace(",", ".")) for cell in filled}
-    if any(isinstance(value, str) for value in values.values()):
-        return [cell or None for cell in cells]
+        values = {cell: typed(_plain_number(cell)) for cell in filled}
+    if not values or any(isinstance(value, str) for value in values.values()):
+        return list(map(tidy_name, cells))
     return [values.get(cell) for cell in cells]
+
+
+def _has_ambiguous_commas(cells: Iterable[str]) -> bool:
+    """`1,234` could be either kind of number, unless a cell such as `1,5` shows which."""
+    commas = [cell for cell in cells if "," in cell]
+    return any(map(_THOUSANDS_OR_DECIMALS.fullmatch, commas)) and not any(
+        _DECIMAL_COMMA.fullmatch(cell) and not _THOUSANDS_OR_DECIMALS.fullmatch(cell)
+        for cell in commas
+    )
+
+
+def _plain_number(cell: str) -> str:
+    """A number in a spreadsheet's local spelling, as Python spells it."""
+    text = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1] or grouped[2], "")
+    return text.replace(",", ".")

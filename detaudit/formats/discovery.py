@@ -219,9 +219,9 @@ def _unrecognised(files: Files, path: str) -> InputError:
     text = decode(data, path).lstrip()
     if not text:
         return InputError("The file is empty", file=path, remedy="Check how it was saved.")
-    if text[0] in "[{":
+    if text[0] in "[{" or suffix(path) == ".json":
         parse_json(data, path)
-    elif text[0] == "<":
+    elif text[0] == "<" or suffix(path) == ".xml":
         parse_xml(data, path)
     titles = ", ".join(format.title for format in FORMAT_NAMED.values())
     cause = "It holds no boxes in a format that detaudit knows"

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from detaudit.exceptions import InputError
-from detaudit.formats import limits
+from detaudit.formats import limits, pieces
 from detaudit.formats.files import decode
 
 Json = dict[str, Any]
@@ -20,17 +20,17 @@ Shape = TypeVar("Shape")
 
 # Python writes these, although JSON has no such numbers.
 _NOT_FINITE = re.compile(rb"(?<=[\[,:\s])(?:NaN|-?Infinity)(?=\s*[,\]}])")
-_ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _MEND = "Correct it, or export the file again."
 
 
 def parse_json(data: bytes, file: str, line: int = 1) -> Any:
     """Numbers that are not finite become None. `line` is where `data` starts in the file."""
     data = data.removeprefix(codecs.BOM_UTF8)
-    if data.count(b"[") + data.count(b"{") > limits.MOST_NESTING:
+    if len(data) > pieces.PIECE_BYTES or data.count(b"[") + data.count(b"{") > limits.MOST_NESTING:
         limits.within(_depth(data), limits.MOST_NESTING, "levels of nesting", file)
     try:
-        return msgspec.json.decode(data)
+        return _decoded(data)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         if (mended := _NOT_FINITE.sub(b"null", data)) != data:
             return parse_json(mended, file, line)
@@ -41,13 +41,35 @@ def parse_json(data: bytes, file: str, line: int = 1) -> Any:
         raise InputError(cause, file=file, place=f"line {line}", remedy=_MEND) from error
 
 
+def _decoded(data: bytes) -> Any:
+    if len(data) > 8 * pieces.PIECE_BYTES:
+        with suppress(msgspec.DecodeError):  # a wrong cut, or a fault whose place is needed
+            if data[:1024].lstrip().startswith(b"["):
+                return [item for it in pieces.json_pieces(data) for item in msgspec.json.decode(it)]
+            members = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
+            return {key: _decoded(bytes(raw)) for key, raw in members.items()}
+    return msgspec.json.decode(data)
+
+
 def _depth(data: bytes) -> int:
-    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = np.frombuffer(unescaped.translate(None, _ALL_BUT_STRUCTURE), np.uint8)
+    if b"\\" in data:
+        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    starts = range(0, len(data), pieces.PIECE_BYTES)
+    structure = [
+        data[at : at + pieces.PIECE_BYTES].translate(None, _NOT_STRUCTURE) for at in starts
+    ]
+    marks = np.frombuffer(b"".join(structure), np.uint8)
     is_quote = marks == ord('"')
     brackets = marks[~(is_quote | np.logical_xor.accumulate(is_quote))]
     opens = (brackets == ord("[")) | (brackets == ord("{"))
     return int(np.cumsum(2 * opens.view(np.int8) - 1, dtype=np.int32).max(initial=0))
+
+
+def records(document: object, file: str, root: str = "") -> list[Json]:
+    """A list of objects, as it is."""
+    if isinstance(document, list) and all(isinstance(item, dict) for item in document):
+        return document
+    return shaped(document, list[Json], file, root)
 
 
 def shaped(document: object, shape: type[Shape], file: str, root: str = "") -> Shape:

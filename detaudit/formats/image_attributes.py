@@ -4,10 +4,13 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from detaudit.exceptions import InputError
 from detaudit.formats.delimited import Sheet, typed_column
 from detaudit.formats.filenames import NameIndex, parent, without_picture_suffix
 from detaudit.formats.files import open_source
+from detaudit.formats.rows import is_number
 from detaudit.formats.sources import Sources
 from detaudit.formats.table import Remarks, SourceImage, some
 
@@ -85,12 +88,19 @@ def _from_csv(images: Sequence[SourceImage], source: Path, remarks: Remarks) -> 
     for row, place in enumerate(places):
         if place >= 0 and sheet.rows[first_row.setdefault(place, row)] != sheet.rows[row]:
             raise sheet.fault(row, f"{images[place]} has two different rows", "Keep one of them.")
+    matched = sheet[np.array(list(first_row.values()))]
     for column, title in enumerate(sheet.header):
         name = title.lower() if title.lower() in ("clip", "frame", "split") else title
         if column != key and name:
-            for place, cell in zip(places, typed_column(sheet.column(column), name), strict=True):
-                if place >= 0 and cell is not None:
-                    images[place].attributes[name] = cell
+            cells = typed_column(matched.column(column), name)
+            for place, cell in zip(first_row, cells, strict=True):
+                images[place].attributes |= {} if cell is None else {name: cell}
+            if matched.is_numeric(column):
+                odd = [cell for cell in cells if isinstance(cell, str) and not is_number(cell)]
+                problem = (
+                    f"The attribute {name} is text, as some of its values are not plain numbers"
+                )
+                remarks.find("mixed_attribute", "warning", problem, list(map(repr, odd)))
     unknown = [name for name, place in zip(names, places, strict=True) if place < 0]
     remarks.find("unmatched_attributes", "info", "Attribute rows that name no image", unknown)
     missing = [image for place, image in enumerate(images) if place not in first_row]

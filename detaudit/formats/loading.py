@@ -67,6 +67,9 @@ def _read(found: Found, batch: Batch) -> Table:
     if os.path.isfile(found.source):
         status = os.stat(found.source)
         table.source |= {"size": status.st_size, "mtime_ns": status.st_mtime_ns}
+    if found.format.only_predictions and not batch.as_run:
+        problem = "These labels are in a format for predictions; if they are a run, use --pred"
+        table.remarks.find("labels_like_predictions", "warning", problem, [found.format.title])
     named = [image for image in table.images if image.name is not None]
     for image, name in zip(named, relative_names(list(map(str, named))), strict=True):
         image.name = name

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from detaudit.checks.class_checks import loose_name
 from detaudit.exceptions import InputError
 from detaudit.formats import limits
 from detaudit.formats.class_names import Names, is_names_file, read_names
@@ -80,9 +81,12 @@ def name_label_classes(table: Table, found: Found, given: Names | None) -> None:
         declared = found.description.class_count() if found.description else 0
         _name_indices(table, names or {}, indices, declared)
     elif names and (given or is_own) and not table.source.get("ordered_classes"):
-        listed = list(dict.fromkeys(names.values()))
-        if not table.classes or any(each.name in listed for each in table.classes):
-            order_classes(table, listed)
+        # A list made for another tool may say `Platelet` where the labels say `Platelets`.
+        own = {str(each.name) for each in table.classes}
+        spelled = {loose_name(name): name for name in sorted(own - set(names.values()))}
+        listed = [it if it in own else spelled.get(loose_name(it), it) for it in names.values()]
+        if not own or not own.isdisjoint(listed):
+            order_classes(table, list(dict.fromkeys(listed)))
 
 
 def _translate(table: Table, names: Names) -> None:

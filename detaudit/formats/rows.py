@@ -12,6 +12,7 @@ import numpy as np
 from detaudit.boxes.arrays import Floats, Ints
 from detaudit.exceptions import InputError
 from detaudit.formats.files import decode
+from detaudit.formats.pieces import gathered
 
 _SPACED_NUMBERS = re.compile(r"(?:[ \t]+[-+]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?){4}(?:\s|$)")
 
@@ -26,12 +27,12 @@ def is_number(cell: str) -> bool:
 
 def split_lines(text: str) -> list[list[str]]:
     """Each line's cells, parted by spaces, commas or semicolons. A comment has none."""
-    if "#" in text:
-        text = re.sub(r"(?m)^[ \t]*#.*$", "", text)
+    if "#" in text or "`" in text:
+        text = re.sub(r"(?m)(?:^|(?<=\r))[ \t]*(?:#|```)[^\r\n]*", "", text)
     if "," in text or ";" in text:
         has_decimal_commas = ";" in text or _SPACED_NUMBERS.search(text, 0, 2000)
         text = text.replace(",", "." if has_decimal_commas else " ").replace(";", " ")
-    return [line.split() for line in text.replace('"', "").splitlines()]
+    return [line.split() for line in text.replace('"', "").replace("−", "-").splitlines()]
 
 
 @dataclass(eq=False)
@@ -74,7 +75,7 @@ class Rows:
         try:
             picked = map(itemgetter(*columns), self.cells)
             cells = chain.from_iterable(picked) if len(columns) > 1 else picked
-            return np.fromiter(map(float, cells), float).reshape(-1, len(columns))
+            return gathered(map(float, cells), float).reshape(-1, len(columns))
         except (ValueError, IndexError):
             self.require(self.widths() > max(columns), f"at least {max(columns) + 1} values")
             row, cell = next(

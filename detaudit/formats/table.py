@@ -1,6 +1,8 @@
 """The neutral table that every reader fills: what a source says, before any linking."""
 
 import math
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,9 +16,11 @@ from detaudit.boxes.conventions import Convention
 from detaudit.boxes.dataset import Picture
 from detaudit.boxes.tables import objects
 from detaudit.formats.documents import Json
+from detaudit.formats.pieces import gathered
 
 Id = int | str
 Key = TypeVar("Key", bound=Hashable)
+_EXACT_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})((?:\.[0-9]+)?(?:[eE][-+][0-9]{1,2})?)")
 DETAILS = ("kind", "area", "source_id", "attributes", "extra", "annotator")
 
 
@@ -133,7 +137,7 @@ def coder() -> dict[Any, int]:
 def encoded(values: Iterable[Key], codes: dict[Key, int] | None = None) -> tuple[list[Key], Ints]:
     """The distinct values in order of appearance, and each value's place among them."""
     codes = coder() if codes is None else codes
-    places = np.fromiter(map(codes.__getitem__, values), np.int32)
+    places = gathered(map(codes.__getitem__, values), np.int32)
     return list(codes), places
 
 
@@ -146,7 +150,7 @@ def as_id(value: object) -> Id:
 
 def class_from(value: object) -> SourceClass:
     """A class from a cell that holds a name, a whole number or nothing."""
-    text = "" if value is None else str(value).strip()
+    text = tidy_name(value) or ""
     whole, _, fraction = text.partition(".")
     if whole.removeprefix("-").isdecimal() and len(whole) < 19 and not fraction.strip("0"):
         return SourceClass(id=int(whole))
@@ -220,15 +224,20 @@ def attribute_column(**columns: Floats) -> Objects:
 
 
 def typed(text: str) -> str | int | float | bool:
-    """Text as the number or truth value that it spells exactly: `007` stays text."""
+    """Text as the number or truth value that it spells exactly: `007` and `12e4` stay text."""
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
-    digits = text.removeprefix("-")
-    whole, point, fraction = digits.partition(".")
-    is_number = whole.isdecimal() and (not point or fraction.isdecimal()) and digits.isascii()
-    if not is_number or len(whole) > 15 or (whole[0] == "0" and len(whole) > 1):
+    if not (match := _EXACT_NUMBER.fullmatch(text)):
         return text
-    return float(text) if point else int(text)
+    return float(text) if match[1] else int(text)
+
+
+def tidy_name(value: object) -> str | None:
+    """Without surrounding spaces, and with accents joined to their letters as most systems do."""
+    return (
+        unicodedata.normalize("NFC", "" if value is None else str(value).strip("\0").strip())
+        or None
+    )
 
 
 def some(items: Sequence[object], shown: int = 5) -> str:

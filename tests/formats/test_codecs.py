@@ -7,7 +7,7 @@ import pytest
 from detaudit.boxes.conventions import Convention
 from detaudit.boxes.tables import ANY_CLASS, LabelKind
 from detaudit.exceptions import InputError
-from detaudit.formats.codecs import coco_results
+from detaudit.formats import pieces
 from detaudit.formats.columns import UndecidedColumns
 from tests.formats import samples
 from tests.formats.samples import (
@@ -102,10 +102,12 @@ def test_boxes_on_unlisted_images_are_kept_and_named(tmp_path):
 
 
 @pytest.mark.parametrize("awkward", [{}, {"note": '"}, {"'}, {"parts": [{"a": 1}, {"b": 2}]}])
-def test_results_read_in_pieces_are_whole(tmp_path, monkeypatch, awkward):
-    monkeypatch.setattr(coco_results, "_PIECE_BYTES", 7)
-    write(tmp_path, LABELS["coco"] | {"run.json": [awkward | each for each in results()]})
+def test_files_read_in_pieces_are_whole(tmp_path, monkeypatch, awkward):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 7)
+    document = coco(annotations=[awkward | each for each in coco()["annotations"]])
+    write(tmp_path, {"gt.json": document, "run.json": [awkward | each for each in results()]})
     dataset = read(tmp_path, "gt.json", "run.json")
+    assert rows(dataset, dataset.label_set().labels) == EXPECTED
     assert rows(dataset, dataset.run().predictions) == EXPECTED
 
 

@@ -186,6 +186,17 @@ def test_indices_against_names_are_learned_or_given(tmp_path):
     assert [row[1] for row in swapped] == ["cat", "dog", "dog"]
 
 
+def test_given_names_in_another_spelling_still_mean_the_labels_classes(tmp_path):
+    files = LABELS["voc"] | {"run.json": results(str), "names.txt": "Cats\ndogs\nfox"}
+    assert placed(tmp_path, files, "Annotations", names="names.txt") == EXPECTED
+
+
+def test_wholly_other_names_on_the_same_objects_are_the_same_classes(tmp_path):
+    document, _, _ = many([1, 2], ["pedestrian", "vehicle"])
+    run = many([1, 2], ["person", "car"])[0] | {"annotations": rewritten(document)}
+    assert "person → pedestrian" in assert_run_equals_labels(tmp_path, document, run)
+
+
 def test_classes_spelled_another_way_are_one_class(tmp_path):
     other = coco(categories=[{"id": 1, "name": "Cats"}, {"id": 2, "name": "wolf"}])
     dataset = read(write(tmp_path, LABELS["coco"] | {"other.json": other}), "gt.json other.json")

@@ -249,6 +249,44 @@ def test_files_as_people_type_them(tmp_path, files):
     assert label_rows(write(tmp_path, files | PICTURES), entry(files)) == EXPECTED[:1]
 
 
+@pytest.mark.parametrize(
+    "written", ["1200.5", "1200,5", "1,200.5", "1.200,5", "1\xa0200,5", "1.2005E+03"]
+)
+def test_numbers_as_spreadsheets_write_them(tmp_path, written):
+    files = {
+        "a.csv": f"image;x1;y1;x2;y2\na;0;0;{written};1",
+        "meta.csv": f"image;range\n-;m\na;{written}",
+    }
+    dataset = read(write(tmp_path, files), "a.csv", meta="meta.csv")
+    assert dataset.label_set().labels.box[0, 2] == dataset.images.attributes["range"][0] == 1200.5
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (
+            {"a.csv": "image,x1,y1,x2,y2\na,1,2,3,4\nTotal,1,2,3,4"},
+            "line 3: The last row is a total",
+        ),
+        (
+            {"gt.txt": '1,1,5,5,9,9,1,1,1\n2,1,"1,200.5",5,9,9,1,1,1'},
+            "line 2: Expected as many values",
+        ),
+        ({"gt.json": "// labels\n{}"}, "line 1: The JSON is not valid"),
+    ],
+)
+def test_slips_that_would_be_misread_are_named(tmp_path, files, message):
+    with pytest.raises(InputError, match=message):
+        read(write(tmp_path, files), entry(files))
+
+
+def test_accents_and_capitals_do_not_part_classes_or_files(tmp_path):
+    run = "image,class,x1,y1,x2,y2\na,caf\xe9,1,2,3,4\na,CAFE\u0301,1,2,3,4"
+    files = {"data.yaml": "val: images\nnames: [caf\xe9]", "labels/a.TXT": BOX, "run.csv": run}
+    dataset = read(write(tmp_path, files | PICTURES), "data.yaml", "run.csv")
+    assert (len(dataset.classes), len(dataset.label_set().labels)) == (1, 1)
+
+
 def test_korean_classes_and_cyrillic_paths(tmp_path):
     files = {
         "данные/labels/й.txt": BOX,

@@ -30,6 +30,7 @@ from detaudit.formats.table import (
     encoded,
     frame_of,
     order_classes,
+    tidy_name,
     typed,
 )
 
@@ -182,6 +183,8 @@ def _images(sheet: Sheet, roles: Roles) -> tuple[list[SourceImage], Ints]:
     cells = sheet.column(roles["image" if "image" in roles else "image_id"])
     if "" in cells:
         raise sheet.fault(cells.index(""), "The row names no image")
+    if cells and cells[-1].lower() in ("total", "totals", "sum"):
+        raise sheet.fault(len(cells) - 1, "The last row is a total, not a box", "Remove it.")
     names, image = encoded(cells)
     first = sheet[np.unique(image, return_index=True)[1]]
     images = [SourceImage(name) for name in names]
@@ -214,9 +217,10 @@ def _classes(sheet: Sheet, roles: Roles, chosen: Mask) -> tuple[list[SourceClass
     )
     if names is None or ids is None:
         return classes_from(names or ids or [None] * int(chosen.sum()))
-    distinct, class_ = encoded(names)
-    id_of = dict(zip(names, ids, strict=True))
-    return [SourceClass(name or None, class_from(id_of[name]).id) for name in distinct], class_
+    tidy = list(map(tidy_name, names))
+    distinct, class_ = encoded(tidy)
+    id_of = dict(zip(tidy, ids, strict=True))
+    return [SourceClass(name, class_from(id_of[name]).id) for name in distinct], class_
 
 
 def _add_details(table: Table, sheet: Sheet, roles: Roles) -> Mask:

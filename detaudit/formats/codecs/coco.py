@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,8 @@ from detaudit.boxes.conventions import Convention
 from detaudit.boxes.tables import ANY_CLASS, LabelKind, objects
 from detaudit.exceptions import InputError
 from detaudit.formats.batch import Batch, Head
-from detaudit.formats.documents import Json, parse_json, shaped
+from detaudit.formats.documents import Json, parse_json, records
+from detaudit.formats.pieces import gathered, release
 from detaudit.formats.shapes import enclosing, points
 from detaudit.formats.table import (
     Reading,
@@ -47,7 +50,7 @@ def read(batch: Batch) -> Table:
     if "annotations" not in document and "images" not in document:
         raise InputError("It has no `images` or `annotations`", remedy="Give a COCO file.")
     images, annotations, categories = (
-        shaped(document.get(name) or [], list[Json], path, name) for name in LISTS
+        records(document.get(name) or [], path, name) for name in LISTS
     )
     batch.progress(batch.step, 0.5)
     remarks = Remarks()
@@ -68,6 +71,7 @@ def read(batch: Batch) -> Table:
         _add_details(table, annotations, ignores_regions=bool(images) and "im_name" in images[0])
     if images and "neg_category_ids" in images[0]:
         table.source["format"] = "lvis"
+    release(annotations)
     return table
 
 
@@ -127,10 +131,10 @@ def _references(annotations: Sequence[Json], key: str, listed: list[Any], remark
 
 def _boxes(annotations: Sequence[Json]) -> Floats:
     cells = _column(annotations, "bbox")
-    try:
-        return np.array(cells, dtype=float).reshape(len(cells), 4)
-    except (ValueError, TypeError):
-        return np.array([_box(each, position) for position, each in enumerate(annotations)])
+    with suppress(ValueError, TypeError):
+        if all(isinstance(cell, list) and len(cell) == 4 for cell in cells):
+            return gathered(chain.from_iterable(cells), float).reshape(-1, 4)
+    return np.array([_box(each, position) for position, each in enumerate(annotations)])
 
 
 def _box(annotation: Json, position: int) -> Floats:
@@ -145,7 +149,7 @@ def _box(annotation: Json, position: int) -> Floats:
 
 
 def _add_details(table: Table, annotations: Sequence[Json], *, ignores_regions: bool) -> None:
-    present = set().union(*annotations)
+    present = {key for annotation in annotations for key in annotation}
     kind = np.zeros(len(table), np.uint8)
     if "ignore" in present:
         ignored = LabelKind.REGION if ignores_regions else LabelKind.IGNORED

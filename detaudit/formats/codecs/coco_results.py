@@ -12,6 +12,7 @@ import numpy as np
 from detaudit.boxes.conventions import Convention
 from detaudit.formats.batch import Batch, Head
 from detaudit.formats.documents import parse_json, shaped
+from detaudit.formats.pieces import json_pieces
 from detaudit.formats.table import (
     Reading,
     SourceImage,
@@ -22,9 +23,6 @@ from detaudit.formats.table import (
     order_classes,
 )
 
-# Small pieces stay in the processor's cache, bound the memory, and let other threads run.
-_PIECE_BYTES = 128 * 1024
-_BETWEEN_RESULTS = re.compile(rb"\}\s*,\s*(?=\{)")
 _Number = float | None
 
 
@@ -52,14 +50,11 @@ def read(batch: Batch) -> Table:
 
 
 def _pieces(data: bytes, batch: Batch) -> Iterator[list[_Result]]:
-    """Decode the list a piece at a time. A piece decodes only if it was cut between results."""
-    decoder = msgspec.json.Decoder(list[_Result], strict=False)
-    start, opening = 0, b""
-    while cut := _BETWEEN_RESULTS.search(data, start + _PIECE_BYTES):
-        yield decoder.decode(b"".join([opening, data[start : cut.start()], b"}]"]))
-        start, opening = cut.end(), b"["
-        batch.progress(batch.step, start / len(data))
-    yield decoder.decode(opening + data[start:])
+    decoder, done = msgspec.json.Decoder(list[_Result], strict=False), 0
+    for piece in json_pieces(data):
+        batch.progress(batch.step, min(1, done / len(data)))
+        done += len(piece)
+        yield decoder.decode(piece)
 
 
 def _table(pieces: Iterator[list[_Result]]) -> Table:

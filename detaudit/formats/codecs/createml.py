@@ -3,7 +3,7 @@
 from detaudit.boxes.conventions import Convention
 from detaudit.formats.batch import Batch, Head
 from detaudit.formats.collector import Collector
-from detaudit.formats.documents import Json, number, parse_json, shaped
+from detaudit.formats.documents import number, parse_json, records
 from detaudit.formats.table import SourceImage, Table
 
 
@@ -16,7 +16,7 @@ def recognises(head: Head) -> bool:
 def read(batch: Batch) -> Table:
     collector = Collector()
     for path, data in batch.contents():
-        for record in shaped(parse_json(data, path), list[Json], path):
+        for record in records(parse_json(data, path), path):
             name = str(record.get("imagefilename") or record["image"])
             batch.cursor.place = f"image {name}"
             image = collector.image(SourceImage(name))

@@ -5,7 +5,7 @@ import re
 from detaudit.boxes.conventions import Convention
 from detaudit.formats.batch import Batch, Head
 from detaudit.formats.collector import Collector
-from detaudit.formats.documents import Json, number, parse_json, shaped
+from detaudit.formats.documents import number, parse_json, records
 from detaudit.formats.table import SourceImage, Table
 
 _FILE_NAME = re.compile(rb'"filename"\s*:\s*"[^"]*"')
@@ -21,7 +21,7 @@ def read(batch: Batch) -> Table:
     # On Windows, darknet writes backslashes without escaping them.
     data = _FILE_NAME.sub(lambda name: name[0].replace(b"\\", b"/"), batch.files.read(path))
     collector = Collector()
-    for record in shaped(parse_json(data, path), list[Json], path):
+    for record in records(parse_json(data, path), path):
         batch.cursor.place = f"frame {record['frame_id']}"
         name = record.get("filename")
         image = collector.image(

@@ -8,7 +8,8 @@ from detaudit.formats.table import Reading, SourceImage, Table, classes_from, en
 
 def recognises(head: Head) -> bool:
     fits = head.mostly_numbers(lambda row: len(row) == 6 and row[0].is_integer() and row[0] >= 0)
-    if not (fits and "," in head.text and any(row[1] > 2 for row in head.numbers if row[1:])):
+    is_delimited = any(separator in head.text for separator in ",;\t")
+    if not (fits and is_delimited and any(row[1] > 2 for row in head.numbers if row[1:])):
         return False
     numbers = [row[0] for row in head.numbers]
     # In a folder it could be one image's boxes, with a class first; a run's file is far longer.

@@ -12,7 +12,7 @@ from detaudit.exceptions import InputError
 from detaudit.formats import shapes
 from detaudit.formats.batch import Batch, Head
 from detaudit.formats.collector import Collector
-from detaudit.formats.documents import Json, number, parse_json, shaped
+from detaudit.formats.documents import Json, number, parse_json, records
 from detaudit.formats.filenames import base_name, is_picture
 from detaudit.formats.table import SourceImage, Table, frame_of, plain
 
@@ -30,7 +30,7 @@ def recognises(head: Head) -> bool:
 def read(batch: Batch) -> Table:
     path = batch.paths[0]
     document = parse_json(batch.files.read(path), path)
-    tasks = shaped([document] if isinstance(document, dict) else document, list[Json], path)
+    tasks = records([document] if isinstance(document, dict) else document, path)
     tasks = [task if "data" in task else _from_flat(task) for task in tasks]
     as_predictions = batch.as_run and any(task.get("predictions") for task in tasks)
     collector, image_of = Collector(), {}

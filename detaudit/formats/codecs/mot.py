@@ -1,6 +1,5 @@
 """MOTChallenge: a file per sequence of frame, track, left, top, width, height, flag or score."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -44,19 +43,21 @@ class _Sequence(NamedTuple):
 
 
 def recognises(head: Head) -> bool:
-    return head.mostly_numbers(
-        lambda row: (
-            7 <= len(row) <= 10
-            and row[0].is_integer()
-            and row[1].is_integer()
-            and max(row[2:6]) > 2
-        )
-    ) and all(map(is_number, head.rows[0]))
+    """A file with titles for its columns is a CSV, even when they are MOT's."""
+    return head.mostly_numbers(_is_box) and not any(
+        len(cells) >= 7 and not any(map(is_number, cells)) for cells in head.rows[:1]
+    )
+
+
+def _is_box(row: list[float]) -> bool:
+    return 7 <= len(row) <= 10 and row[0].is_integer() and row[1].is_integer() and max(row[2:6]) > 2
 
 
 def read(batch: Batch) -> Table:
     rows = Rows.read(batch.contents())
     rows.require(rows.widths() >= 7, "at least 7 values")
+    first_row = np.searchsorted(rows.file, rows.file)
+    rows.require(rows.widths() == rows.widths()[first_row], "as many values as on the first line")
     frame = rows.whole_numbers(0, "frame")
     sequences = [_sequence(batch.files, path) for path in rows.paths]
     if len({sequence.name for sequence in sequences}) < len(sequences):
@@ -91,9 +92,9 @@ def read(batch: Batch) -> Table:
 def _sequence(files: Files, path: str) -> _Sequence:
     folder = parent(path)
     for near in (folder, parent(folder), parent(parent(folder))):
-        if files.is_file(f"{near}/seqinfo.ini"):
-            pairs = re.findall(r"(?m)^\s*(\w+)\s*=(.*)$", files.text(f"{near}/seqinfo.ini"))
-            settings = {key.lower(): typed(value.strip()) for key, value in pairs}
+        for name in (name for name in files.listing(near).files if name.lower() == "seqinfo.ini"):
+            pairs = [line.partition("=") for line in files.text(f"{near}/{name}").splitlines()]
+            settings = {key.strip().lower(): typed(text.strip(' \t"')) for key, _, text in pairs}
             return _Sequence(str(settings.get("name") or base_name(near)), near, settings)
     name = without_suffix(base_name(path))
     folder = parent(folder) if base_name(folder) in ("gt", "det") else folder

@@ -5,7 +5,7 @@ from detaudit.formats import shapes
 from detaudit.formats.batch import Batch, Head
 from detaudit.formats.codecs.box_lines import in_units
 from detaudit.formats.collector import Collector
-from detaudit.formats.documents import Json, number, parse_json, shaped
+from detaudit.formats.documents import number, parse_json, records
 from detaudit.formats.table import SourceImage, Table
 
 
@@ -17,7 +17,7 @@ def read(batch: Batch) -> Table:
     collector = Collector()
     for path, data in batch.contents():
         image = collector.image(SourceImage(batch.image_name(path)))
-        for found in shaped(parse_json(data, path), list[Json], path):
+        for found in records(parse_json(data, path), path):
             box = found["box"]
             corners = "1234" if "x4" in box else "12"
             numbers = [number(box[axis + corner]) for corner in corners for axis in "xy"]

@@ -68,8 +68,8 @@ def _version_3(document: Json) -> Iterator[Json]:
             attribute = document["attribute"][key]
             fields[attribute["aname"]] = (attribute.get("options") or {}).get(value, value)
         if entry.get("xy"):
-            code, *values = entry["xy"]
-            name, *keys = _VERSION_3_SHAPES.get(code, ("polygon" if code == 7 else "line",))
+            code, *values = map(number, entry["xy"])
+            name, *keys = _VERSION_3_SHAPES.get(int(code), ("polygon" if code == 7 else "line",))
             shape = {"name": name, "all_points_x": values[::2], "all_points_y": values[1::2]}
             shape |= dict(zip(keys, values, strict=False))
             file = str(document["view"][entry["vid"]]["fid_list"][0])
@@ -96,6 +96,7 @@ def _table(records: list[Json], batch: Batch) -> Table:
             key: _ticked(value) for key, value in (region.get("region_attributes") or {}).items()
         }
         shape, extra = region["shape_attributes"], None
+        shape["name"] = shape["name"].strip()
         if shape["name"] == "rect":
             numbers = [number(shape[key]) for key in ("x", "y", "width", "height")]
         elif (outline := _outline(shape)) is not None:

@@ -71,6 +71,7 @@ def read(batch: Batch) -> Table:
         kinds = " and ".join(sorted(shapes))
         table.remarks.notes.append(f"Rows with {kinds} were read as their enclosing boxes.")
     if np.isfinite(track).any():
+        table.remarks.notes.append("The whole number that ends a row was read as its track id.")
         tracks = [{"track": int(each)} if np.isfinite(each) else None for each in track]
         table.details["attributes"] = objects(tracks, len(rows))
     outside = np.flatnonzero(((numbers < -_SLACK) | (numbers > 1 + _SLACK)).any(axis=1))

@@ -158,7 +158,8 @@ class Description:
         return mirrored if mirrored and self.files.listing(mirrored) != ({}, []) else folder
 
     def _label_file(self, picture: str) -> str:
-        return f"{self._label_folder(parent(picture))}/{without_suffix(base_name(picture))}.txt"
+        stem = f"{self._label_folder(parent(picture))}/{without_suffix(base_name(picture))}"
+        return f"{stem}.TXT" if self.files.is_file(f"{stem}.TXT") else f"{stem}.txt"
 
 
 def mirrored_folder(folder: str, old: tuple[str, ...], new: str) -> str | None:

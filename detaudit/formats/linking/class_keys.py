@@ -1,7 +1,8 @@
 """Which of the dataset's classes each of a source's classes is."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+import unicodedata
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ from detaudit.boxes.arrays import Floats, Ints
 from detaudit.boxes.dataset import Classes
 from detaudit.checks.class_checks import loose_name
 from detaudit.formats import limits
-from detaudit.formats.class_names import COCO_IDS, COCO_NAMES, VOC_NAMES, Names
+from detaudit.formats.class_names import Names
+from detaudit.formats.linking.class_rules import ALPHABETICAL, numbering_rules
 from detaudit.formats.linking.evidence import Candidate, Partners, choose
 from detaudit.formats.table import Id, SourceClass, Table, renumbered, some
 
@@ -28,7 +30,8 @@ class Evidence(NamedTuple):
 
 
 ONLY_CLASS = "object"
-_ALPHABETICAL = "the classes in alphabetical order"
+_PROOF = 10  # boxes on labels
+_LEARNED = "from the labels that they overlap"
 _UNCONFIRMED = " No overlap with the labels confirms this: give the names with --names."
 _PLACEHOLDER = re.compile(rf"(?:unknown_)?class_-?\d+|{ONLY_CLASS}")
 _SYNONYMS = {"aeroplane": "airplane", "motorbike": "motorcycle", "sofa": "couch", "tvmonitor": "tv"}
@@ -71,6 +74,8 @@ class ClassRegister:
         targets: Targets = tuple(each.name for each in table.classes)
         if (self._key_of and are_unnamed) or not is_named:
             targets = self._by_evidence(table, cache(evidence), names, may_count_from_1)
+        elif self._key_of and not self._shares_a_name(table):
+            targets = self._translated(table, evidence()) or targets
         own_names = _distinct_names(table, targets)
         spelled = self._spellings(own_names)
         keys: list[int] = []
@@ -86,7 +91,8 @@ class ClassRegister:
         if respelled:
             table.remarks.notes.append(f"Classes spelled another way: read {some(respelled)}.")
         if len(new) < len(self._entries):
-            used = [own_names[place] for place in new if (table.class_ == place).any()][:1000]
+            has_boxes = _boxes_by_class(table) > 0
+            used = [own_names[place] for place in new if has_boxes[place]]
             table.remarks.find("unmatched_classes", "info", "Classes that no labels have", used)
         return np.array(keys, dtype=np.int32)
 
@@ -113,13 +119,37 @@ class ClassRegister:
         self._entries.append(SourceClass(name, None if is_taken else source.id, extra))
 
     def _spellings(self, names: Sequence[str]) -> dict[str, str]:
-        """The known class that each unknown name plainly means, unless the source has both."""
+        """The known class that each unknown name plainly means.
+
+        A source that has both `glass` and `glasses` means two classes, but not by `Cat` and `cat`.
+        """
         own = set(names)
         known: dict[str, list[str]] = {}
         for name in self._key_of.keys() - own:
             known.setdefault(_loose(name), []).append(name)
         rivals = {name: known.get(_loose(name), []) for name in own - self._key_of.keys()}
-        return {name: found[0] for name, found in rivals.items() if len(found) == 1}
+        cased = {_caseless(name): name for name in self._key_of}
+        return {
+            name: found[0] if len(found) == 1 else cased[_caseless(name)]
+            for name, found in rivals.items()
+            if len(found) == 1 or _caseless(name) in cased
+        }
+
+    def _shares_a_name(self, table: Table) -> bool:
+        own = {_loose(each.name) for each in table.classes if each.name}
+        return not own.isdisjoint(map(_loose, self._key_of))
+
+    def _translated(self, table: Table, evidence: Evidence) -> Targets | None:
+        """As many classes as the labels have, on the same objects, under wholly other names."""
+        used = np.flatnonzero(_boxes_by_class(table))
+        if len(used) != len(evidence.labelled) or np.count_nonzero(evidence.partners.iou) < _PROOF:
+            return None
+        targets = self._learned(table, *evidence)
+        mapping = [
+            f"{table.classes[place].name} → {targets[place]}" for place in used if targets[place]
+        ]
+        table.remarks.notes.append(f"Classes were read {_LEARNED}: {some(mapping)}.")
+        return targets
 
     def _by_evidence(
         self,
@@ -128,7 +158,7 @@ class ClassRegister:
         names: Names | None,
         may_count_from_1: bool,
     ) -> Targets:
-        boxes = np.bincount(table.class_[table.class_ >= 0], minlength=len(table.classes))
+        boxes = _boxes_by_class(table)
         ids = [_as_number(each.id) for each in table.classes]
         loose_keys = {_loose(name): key for name, key in self._key_of.items()}
 
@@ -145,9 +175,12 @@ class ClassRegister:
             fits = [name is not None if trusted else key_of(name) >= 0 for name in targets]
             return Candidate(words, targets, int(boxes[np.array(fits, dtype=bool)].sum()), trusted)
 
+        known = [str(self._entries[key].name) for key in sorted(set(self._key_of.values()))]
         candidates = [
             candidate(words, tuple(numbering.get(each) for each in ids), trusted)
-            for words, numbering, trusted in self._rules(names, may_count_from_1)
+            for words, numbering, trusted in numbering_rules(
+                names, self._numberings, known, may_count_from_1
+            )
         ]
         stated = [each for each in candidates if each.trusted and each.fit]
         if len(ids) == 1 and stated:  # a model that names one class throughout proves no shift
@@ -156,10 +189,10 @@ class ClassRegister:
             it.fit == len(table) for it in stated
         ):
             # The format promises the labels' own ids. Another order is for the diagnosis to find.
-            candidates = [each for each in candidates if _ALPHABETICAL not in each.words]
+            candidates = [each for each in candidates if ALPHABETICAL not in each.words]
         if not stated and self._key_of:
             learned = self._learned(table, *evidence())
-            candidates.append(candidate("from the labels that they overlap", learned, False))
+            candidates.append(candidate(_LEARNED, learned, False))
         chosen = choose(candidates, int(boxes.sum()), overlaps_under)
         if chosen is None:
             return (None,) * len(ids)
@@ -179,34 +212,6 @@ class ClassRegister:
             for name, stray, each in zip(chosen.value, strays, table.classes, strict=True)
         )
 
-    def _rules(self, names: Names | None, from_1: bool) -> Iterator[tuple[str, Names, bool]]:
-        """Words for the user, the name that each id gets, and whether the rule is trusted."""
-        if names:
-            yield "by the list of names", names, True
-            yield "by the list of names, counted from 1", _shifted(names, 1), from_1
-        for numbering in self._numberings:
-            yield "", numbering, True
-            yield (
-                "as the labels' class ids plus 1",
-                _shifted(numbering, 1),
-                from_1 and 0 in numbering,
-            )
-            yield "as the labels' class ids minus 1", _shifted(numbering, -1), False
-        known = [str(self._entries[key].name) for key in sorted(set(self._key_of.values()))]
-        by_id = [
-            [numbering[each] for each in sorted(key for key in numbering if isinstance(key, int))]
-            for numbering in self._numberings
-        ]
-        lists = [("the labels' classes", each) for each in (*by_id, known)]
-        lists += [(_ALPHABETICAL, sorted(known))]
-        lists += [("COCO's 80 classes", COCO_NAMES), ("Pascal VOC's classes", VOC_NAMES)]
-        for title, listed in lists:
-            for first in (0, 1):
-                words = f"as places among {title}, counted from {first}"
-                yield words, dict(enumerate(listed, first)), False
-            if len(listed) == len(COCO_IDS):
-                yield "as COCO's ids from 1 to 90", dict(zip(COCO_IDS, listed, strict=True)), False
-
     def _learned(
         self, table: Table, rows: Ints, partners: Partners, labelled: list[int]
     ) -> Targets:
@@ -224,6 +229,10 @@ class ClassRegister:
             found[spare_own.pop()] = spare_keys[0]
         places = range(len(table.classes))
         return tuple(self._entries[found[own]].name if own in found else None for own in places)
+
+
+def _boxes_by_class(table: Table) -> Ints:
+    return np.bincount(table.class_[table.class_ >= 0], minlength=len(table.classes))
 
 
 def _distinct_names(table: Table, targets: Targets) -> list[str]:
@@ -250,10 +259,6 @@ def _parents(classes: Sequence[SourceClass]) -> list[SourceClass]:
     return [each for each in classes if each.id == 0 and {each.name} == above]
 
 
-def _shifted(names: Names, shift: int) -> Names:
-    return {index + shift: name for index, name in names.items() if isinstance(index, int)}
-
-
 def _as_number(id: Id | None) -> Id:
     if isinstance(id, str) and id.isdecimal() and len(id) < 19:
         return int(id)
@@ -262,6 +267,10 @@ def _as_number(id: Id | None) -> Id:
 
 def _id_first(pair: tuple[Id, SourceClass, str | None]) -> tuple[bool, Id]:
     return isinstance(pair[0], str), pair[0]
+
+
+def _caseless(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _loose(name: str) -> str:
