@@ -39,7 +39,7 @@ class Survey:
 
     def outside(self) -> Mask:
         right, bottom = self._room
-        is_before = np.minimum(self._x + self._w, self._y + self._h) <= 0
+        is_before: Mask = np.minimum(self._x + self._w, self._y + self._h) <= 0
         is_beyond: Mask = (right <= -self._w) | (bottom <= -self._h)
         return self._is_proper & (is_before | is_beyond)
 

@@ -34,7 +34,13 @@ def class_findings(dataset: Dataset) -> Iterator[Finding]:
     alike = defaultdict(list)
     for key in sorted(classes.in_use.tolist(), key=lambda key: -labels[key]):
         alike[loose_name(classes.name[key])].append(key)
-    if groups := [keys for keys in alike.values() if len(keys) > 1]:
+
+    def has_boxes(key: int) -> bool:
+        """Roboflow's empty parent class is often the plural of a real one."""
+        return bool(labels[key]) or any(key in run.predictions.class_ for run in dataset.runs)
+
+    used = (list(filter(has_boxes, keys)) for keys in alike.values() if len(keys) > 1)
+    if groups := [keys for keys in used if len(keys) > 1]:
         yield _similar_names(dataset, groups)
     if dataset.label_sets and len(unused := [key for key in classes.in_use if not labels[key]]):
         names = examples([classes.name[key] for key in unused])

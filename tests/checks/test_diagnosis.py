@@ -209,6 +209,22 @@ def test_even_a_tiny_misread_run_is_never_a_quiet_zero(mistake, boxes):
     assert suggestion(miswritten(true, "run", mistake)).options.startswith("--pred-box")
 
 
+@pytest.mark.parametrize("images", [1, 12])
+def test_some_inverted_corners_are_no_sign_of_another_convention(images):
+    box = np.tile([[20, 30, 40, 50], [90, 80, -40, -50], [15, 60, 30, 30.0]], (images, 1))
+    labels = Labels.of(image=np.arange(len(box)), class_=0, box=box)
+    project = Project(with_columns(dataset_of(labels, Predictions.empty()), "labels", "xyxy"))
+    note = project.screen(repair=True)[-1]
+    assert "inverted" in note and not project.history
+
+
+def test_sizes_where_corners_belong():
+    alone = replace(SOUND, runs=())
+    x, y, w, h = table_of(alone, "labels").box.T
+    wrong = with_columns(alone, "labels", "xyxy", box=np.column_stack([x, y, w - x, h - y]))
+    assert_same_boxes(repaired(wrong), alone)
+
+
 def test_fractions_without_picture_sizes_ask_for_the_pictures():
     wrong = miswritten(SOUND, "run", "xywh in 0..1")
     wrong = replace(wrong, images=replace(wrong.images, frame=0 * wrong.images.frame))

@@ -8,7 +8,7 @@ from detaudit.boxes.arrays import Ints
 from detaudit.boxes.dataset import Dataset
 from detaudit.checks.diagnosis.geometry import rival_from
 from detaudit.checks.diagnosis.proposals import Proposal, proposals_for
-from detaudit.checks.diagnosis.readings import BoxReading
+from detaudit.checks.diagnosis.readings import BoxReading, ClassReading
 from detaudit.checks.diagnosis.rivals import Confidence, Diagnosis, Rival
 from detaudit.checks.diagnosis.sample import Sample, spread
 from detaudit.checks.diagnosis.trials import try_out
@@ -69,9 +69,12 @@ def telling_images(diagnosis: Diagnosis, suggestion: Rival | None, count: int) -
     merit += 3.0 * np.array([picture is not None for picture in dataset.images.picture])
     if suggestion and suggestion.images is not None:
         merit[suggestion.images] += 10
+    if suggestion and isinstance(suggestion.reading, ClassReading):
+        class_ = tables[-1].class_
+        merit[tables[-1].image[suggestion.reading.target[class_] != class_]] += 10
     merit += np.random.default_rng(0).random(len(merit)) / 2
     ranked = np.argsort(-merit)
-    return ranked[boxes.sum(axis=0)[ranked] > 0][:count]
+    return ranked.compress(boxes.sum(axis=0)[ranked] > 0)[:count]
 
 
 def metrics_of(dataset: Dataset, diagnosis: Diagnosis) -> dict[str, float | None]:

@@ -7,7 +7,7 @@ import numpy as np
 from detaudit.boxes.arrays import Floats
 from detaudit.checks.diagnosis.bias import Pairs
 from detaudit.checks.diagnosis.input_sizes import USUAL_SIZES
-from detaudit.checks.diagnosis.readings import EXIF, UPRIGHT, Fit, Unit
+from detaudit.checks.diagnosis.readings import EXIF, UPRIGHT, Fit
 from detaudit.checks.diagnosis.rivals import Confidence
 from detaudit.checks.diagnosis.soundness import flaws_of
 from detaudit.checks.diagnosis.trials import Trial, evidence_in_some, match_evidence
@@ -17,14 +17,16 @@ SIGNIFICANT = 4.5
 _POSSIBLE_FROM, _SURE_FROM, _SURE_OF_SOME_FROM = 3.0, 9.0, 13.0
 """Weights, in nats."""
 _UNUSUAL_COST = 6
+_SEVERAL = 6
 
 
 class _Tally(NamedTuple):
     """Over the boxes that a trial concerns."""
 
     boxes: float
-    impossible: float
-    """Inverted or under a pixel, as given."""
+    inverted: float
+    sub_pixel: float
+    """Both as given."""
     touches_gained: float
     flaws_before: float
     flaws_after: float
@@ -34,16 +36,26 @@ class _Tally(NamedTuple):
         totals = np.zeros(len(cls._fields))
         for index in trial.proposal.sides:
             side, rows = trial.sample.sides[index], trial.concerned_rows(index)
-            impossible = side.flaws.inverted | side.flaws.sub_pixel
+            inverted, sub_pixel, _ = side.flaws
             after = flaws_of(trial.boxes[index], side.bounds).cost
-            columns = rows, impossible, trial.touches_gained(index), side.flaws.cost, after
+            columns = rows, inverted, sub_pixel, trial.touches_gained(index), side.flaws.cost, after
             totals += [column[rows].sum() for column in columns]
         return cls(*totals.tolist())
 
     @property
+    def flaws_left(self) -> float:
+        """As a share of those before."""
+        return self.flaws_after / max(self.flaws_before, 1)
+
+    @property
     def mends(self) -> bool:
-        is_flawed = self.flaws_before >= max(3, 0.06 * self.boxes)
-        return is_flawed and self.flaws_after <= 0.35 * self.flaws_before
+        return self.flaws_before >= max(3, 0.06 * self.boxes) and self.flaws_left <= 0.35
+
+    @property
+    def explains_edges(self) -> bool:
+        """Whether more boxes end at the frame's edge than would by chance."""
+        adds_flaws = self.flaws_after > max(self.flaws_before, 0.3 * self.boxes)
+        return self.touches_gained >= max(4, 0.03 * self.boxes) and not adds_flaws
 
 
 def confidence_in(trial: Trial) -> Confidence:
@@ -79,16 +91,18 @@ def _by_overlap(trial: Trial, tally: _Tally) -> Confidence:
     if not confidence:
         return confidence
     pairs, reading = Pairs(trial), trial.proposal.reading
-    is_biased = pairs.bias_would_do
-    if reading.resize and not _is_usual(trial) and np.mean(iou >= 0.5) < 0.3:
-        return Confidence.UNLIKELY
+    is_biased, finds_few = pairs.bias_would_do, np.mean(iou >= 0.5) < 0.3
     if is_biased and not (reading.is_convention or (_is_usual(trial) and pairs.are_centred)):
         return Confidence.UNLIKELY
-    is_unusual = trial.is_partial or trial.proposal.cost > _UNUSUAL_COST
+    if finds_few and not _is_usual(trial):
+        return Confidence.UNLIKELY
+    fewest = 8 if trial.is_partial or trial.proposal.cost > _UNUSUAL_COST else 3
+    fewest = 50 if finds_few and reading.rescales else fewest - 2 * tally.mends
     is_clear = (
-        gained >= max((8 if is_unusual else 3) - 2 * tally.mends, 4 * lost)
+        gained >= max(fewest, 4 * lost)
         and match_evidence(iou).sum() >= (2.5 if is_biased else 1.3) * match_evidence(given).sum()
-        and (pairs.are_centred or (tally.mends and not is_biased))
+        and (not is_biased or tally.mends or np.mean(iou >= 0.5) >= 0.5)
+        and (pairs.are_centred or (tally.mends and not is_biased and not reading.rescales))
     )
     return confidence if is_clear else min(confidence, Confidence.POSSIBLE)
 
@@ -134,37 +148,42 @@ def _beyond_luck_in_some(trial: Trial, tally: _Tally) -> Confidence:
 
 def _by_soundness(trial: Trial, tally: _Tally) -> Confidence:
     """Without help from overlaps, the reading has to mend flaws or explain where boxes end."""
-    if _breaks_a_fit(trial):
+    resize, is_plain = trial.proposal.reading.resize, _is_plain(trial)
+    is_far_fetched = resize is not None and resize.width not in USUAL_SIZES
+    if _breaks_a_fit(trial) or is_far_fetched or (trial.fit_gained and not is_plain):
         return Confidence.UNLIKELY
-    boxes, impossible, touches, before, after = tally
-    (reading, sides, _), is_plain = trial.proposal, _is_plain(trial)
-    if not is_plain and trial.fit_gained:  # the overlaps have had their say
-        return Confidence.UNLIKELY
-    if reading.resize and reading.resize.width not in USUAL_SIZES:
-        return Confidence.UNLIKELY
-    if is_plain and impossible >= 0.2 * boxes and after <= 0.2 * before:
+    if is_plain and tally.sub_pixel >= 0.2 * tally.boxes and tally.flaws_left <= 0.2:
         return Confidence.SURE
     if trial.is_partial:
-        is_telling = is_plain and before >= 2 * boxes and after <= 0.05 * before
-        return Confidence.POSSIBLE if is_telling and trial.weight > 24 else Confidence.UNLIKELY
-    if tally.mends and (
-        (trial.finds_corners and boxes >= 6 * len(sides)) or reading.orientation == EXIF
-    ):
+        is_telling = tally.flaws_before >= 2 * tally.boxes and tally.flaws_left <= 0.05
+        is_possible = is_plain and is_telling and trial.weight > 24
+        return Confidence.POSSIBLE if is_possible else Confidence.UNLIKELY
+    if _is_proven_by_shapes(trial, tally):
         return Confidence.SURE
-    explains = touches >= max(4, 0.03 * boxes) and after <= max(before, 0.3 * boxes)
-    if (
-        explains
-        and touches >= (4 if tally.mends and is_plain else 10)
-        and after <= max(0.3 * before, 0.03 * boxes)
-    ):
-        return Confidence.SURE
+    return Confidence.POSSIBLE if _is_hinted_by_shapes(trial, tally) else Confidence.UNLIKELY
+
+
+def _is_proven_by_shapes(trial: Trial, tally: _Tally) -> bool:
+    reading, sides, _ = trial.proposal
+    mends = tally.mends and _is_plain(trial)
+    # Some boxes are inverted by a slip of the hand, but never most.
+    is_sizes_not_corners = tally.inverted >= max(_SEVERAL, tally.boxes / 2)
+    is_corners_not_sizes = trial.finds_corners and tally.boxes >= _SEVERAL * len(sides)
+    if mends and (is_sizes_not_corners or is_corners_not_sizes or reading.orientation == EXIF):
+        return True
+    is_sound = tally.flaws_after <= max(0.3 * tally.flaws_before, 0.03 * tally.boxes)
+    return is_sound and tally.explains_edges and (mends or tally.touches_gained >= 10)
+
+
+def _is_hinted_by_shapes(trial: Trial, tally: _Tally) -> bool:
     is_unbounded = not np.isfinite(trial.sample.bounds).any()
-    may_be_corners = trial.finds_corners and is_unbounded and boxes >= 10 and not after
-    mends_much = before >= max(30, boxes) and after <= 0.05 * before
-    is_possible = (
-        explains or may_be_corners or mends_much or (tally.mends and is_plain) or _unhuddles(trial)
+    return (
+        tally.explains_edges
+        or (tally.mends and _is_plain(trial) and not 0 < tally.inverted <= tally.boxes / 2)
+        or (tally.flaws_before >= max(30, tally.boxes) and tally.flaws_left <= 0.05)
+        or (is_unbounded and trial.finds_corners and tally.boxes >= 10 and not tally.flaws_after)
+        or _unhuddles(trial)
     )
-    return Confidence.POSSIBLE if is_possible else Confidence.UNLIKELY
 
 
 def _unhuddles(trial: Trial) -> bool:
@@ -190,5 +209,4 @@ def _breaks_a_fit(trial: Trial) -> bool:
 def _is_plain(trial: Trial) -> bool:
     """Any shrinking brings stray boxes back into the frame, so it earns nothing by doing so."""
     reading = trial.proposal.reading
-    is_rescaled = reading.resize is not None or reading.unit > Unit.FRACTIONS
-    return not is_rescaled and (reading.orientation in (UPRIGHT, EXIF) or not trial.is_partial)
+    return not reading.rescales and (reading.orientation in (UPRIGHT, EXIF) or not trial.is_partial)

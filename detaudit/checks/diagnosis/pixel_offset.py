@@ -78,8 +78,10 @@ def _edges(sample: Sample, index: int, origin: int) -> _Edges:
     def at(gaps: Floats, gap: float) -> int:
         return int(np.count_nonzero(np.abs(gaps - gap) < _ROUNDING))
 
-    beyond = int(np.count_nonzero(ahead < -1 - _ROUNDING)) - at(ahead, -2)
-    return _Edges(at(ahead, -1), beyond + at(ahead, 0) // 2, at(behind, 0))
+    # Labels that already ended a pixel out are then two out, but they are the fewer.
+    one_out, two_out = at(ahead, -1), at(ahead, -2)
+    beyond = int(np.count_nonzero(ahead < -1 - _ROUNDING)) - two_out * (two_out < one_out)
+    return _Edges(one_out, beyond + at(ahead, 0) // 2, at(behind, 0))
 
 
 def _offset_from_labels(sample: Sample) -> Floats:

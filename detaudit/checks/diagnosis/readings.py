@@ -96,6 +96,11 @@ class BoxReading:
         return self == self.of(self.convention)
 
     @property
+    def rescales(self) -> bool:
+        """Whether it changes the scale of numbers that could also pass for pixels."""
+        return self.resize is not None or self.unit > Unit.FRACTIONS
+
+    @property
     def needs_frame(self) -> bool:
         keeps_origin = self.orientation in (UPRIGHT, SWAPPED)
         return self.unit is not Unit.PIXELS or self.resize is not None or not keeps_origin

@@ -8,8 +8,8 @@ from detaudit.boxes.arrays import Pixels
 from detaudit.checks.hygiene.fingerprints import pattern_of, perceptual_hash
 
 _PARTS, _PART_BITS = 4, 16
-_MOST_BITS_APART = 12
-_LEAST_CORRELATION = 0.95
+_MOST_BITS_APART = 14
+_LEAST_CORRELATION = 0.9
 _MOST_COMPARED = 24
 _MOST_IN_A_BUCKET = 200
 _FLIPS = (0, *(1 << bit for bit in range(_PART_BITS)))

@@ -27,6 +27,15 @@ class DistributionsTab(View):
         super().__init__(state)
         self._job = Job(self)
         self._doors: dict[object, Callable[[int], None]] = {}
+        self.follow(state.dataset_changed, state.settings_changed)
+
+    def refresh(self) -> None:
+        if self.layout() is None:  # plots are slow to make, so they wait until they are wanted
+            self._build()
+        dataset, label_set = self.state.dataset, self.state.label_set
+        self._job.start(lambda _: distributions_of(dataset, label_set), self._draw)
+
+    def _build(self) -> None:
         self.sizes = Plot("Sizes", "√(w·h) in pixels", "Labels", log_x=True)
         self.aspects = Plot("Shapes", "Width ÷ height", "Labels", log_x=True)
         self.classes = Plot("Classes", "Commonest first", "Labels")
@@ -40,16 +49,10 @@ class DistributionsTab(View):
         heading = row(
             text("Centres in the picture", "heading"), STRETCH, self.positions.export_button()
         )
+        upper = row((self.sizes, 1), (self.aspects, 1))
         lower = row((card(heading, self._places), 1), (self.classes, 1))
-        self._body = OrEmpty(
-            frame(column((row((self.sizes, 1), (self.aspects, 1)), 1), (lower, 1)))
-        )
+        self._body = OrEmpty(frame(column((upper, 1), (lower, 1))))
         self.setLayout(column(self._body, margin=10))
-        self.follow(state.dataset_changed, state.settings_changed)
-
-    def refresh(self) -> None:
-        dataset, label_set = self.state.dataset, self.state.label_set
-        self._job.start(lambda _: distributions_of(dataset, label_set), self._draw)
 
     def _draw(self, found: Distributions) -> None:
         if not len(found.size.ids):
