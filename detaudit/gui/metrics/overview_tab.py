@@ -90,7 +90,10 @@ class OverviewTab(ScoredTab):
         if self._class is not None and self._class not in classes.in_use:
             self._class = None
         class_ = None if self._class is None else classes.name[self._class]
-        self._job.start(lambda _: _work_out(part, class_), self._take)
+        self._job.start(lambda _: _work_out(part, class_), partial(self._take, class_))
+
+    def _take(self, class_: str | None, figures: _Figures) -> None:
+        self._shown, part = figures, figures.part
         self._intervals.ask(
             ap_conditions(part),
             lambda progress: ap_intervals(part, bootstrap_in(part), progress),
@@ -101,6 +104,7 @@ class OverviewTab(ScoredTab):
             self._limits.ask(key, lambda _: _limits_of(ceiling, part, class_))
         else:
             self._limits.forget()
+        self._draw()
 
     def _lay_out(self) -> None:
         coco = card(
@@ -120,10 +124,6 @@ class OverviewTab(ScoredTab):
             )
         )
 
-    def _take(self, figures: _Figures) -> None:
-        self._shown = figures
-        self._draw()
-
     def _draw(self) -> None:
         if (shown := self._shown) is None:
             return
@@ -131,8 +131,7 @@ class OverviewTab(ScoredTab):
         self._draw_tiles(shown, limits)
         self._draw_coco(part, remarks.capped if remarks else None)
         self.notes.show_notes(remarks.notes if remarks else [])
-        fits = limits is not None and len(limits.per_class) == len(part.required_per_class)
-        ceiling = [Column("Ceiling", limits.per_class, tip=CEILING_TIP)] if limits and fits else []
+        ceiling = [Column("Ceiling", limits.per_class, tip=CEILING_TIP)] if limits else []
         present = np.flatnonzero(part.counts_per_class.any(axis=1))
         self.classes.show_columns([*shown.classes, *ceiling], present)
         self._all_classes.setVisible(self._class is not None)

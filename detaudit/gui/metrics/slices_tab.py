@@ -1,6 +1,7 @@
 """Where the run is weak: a table of slices, their curves, and the weak spots."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtWidgets import QLineEdit
@@ -62,7 +63,13 @@ class SlicesTab(ScoredTab):
         for widget in (self.name, self.save):
             widget.setVisible(not part.slice.is_everything)
         by = self.bar.first
-        self._job.start(lambda progress: _work_out(part, by, progress), self._take)
+        self._job.start(
+            lambda progress: _work_out(part, by, progress), partial(self._take, part, by)
+        )
+
+    def _take(self, part: Sliced, by: Breakdown, figures: _Figures) -> None:
+        """The rest starts only now, so that nothing keeps the table waiting."""
+        self._shown = figures
         self._intervals.ask(
             (ap_conditions(part), by), lambda progress: _ap_intervals(part, by, progress)
         )
@@ -73,6 +80,7 @@ class SlicesTab(ScoredTab):
             self._ceilings.forget()
         self.plots.show_part(part, by, self.bar.second, ceiling)
         self.weak_spots.show_part(part, self.bar.size_edges)
+        self._draw()
 
     def _lay_out(self) -> None:
         self.name.setFixedWidth(220)
@@ -88,10 +96,6 @@ class SlicesTab(ScoredTab):
                 self.notes,
             )
         )
-
-    def _take(self, figures: _Figures) -> None:
-        self._shown = figures
-        self._draw()
 
     def _draw(self) -> None:
         columns = _columns(self._shown.rows, self._intervals.answer, self._ceilings.answer)
