@@ -61,15 +61,15 @@ def test_blank_pictures_and_frames_of_one_clip_are_not_look_alikes():
 
 
 def test_few_pairs_are_ever_compared(monkeypatch):
-    compared, pattern_of = [], look_alikes.pattern_of
+    compared, look_alike = [], look_alikes.look_alike
     monkeypatch.setattr(
-        look_alikes, "pattern_of", lambda each: compared.append(1) or pattern_of(each)
+        look_alikes, "look_alike", lambda *two: compared.append(1) or look_alike(*two)
     )
     index, rng = look_alikes.LookAlikes(), np.random.default_rng(0)
     thumbnails = rng.integers(0, 256, (1500, 32, 32), np.uint8)
     assert [index.first_like(*each) for each in enumerate(thumbnails)] == list(range(1500))
     assert index.first_like(1500, thumbnails[700] // 2) == 700
-    assert len(compared) < 10 * 1500
+    assert len(compared) < 1500
 
 
 def test_leaks_are_found_in_the_splits_that_were_not_opened(tmp_path):
@@ -120,3 +120,10 @@ def test_real_photographs_and_blood_smears_are_not_look_alikes(shared_data):
     for folder in ("voc2012-100-many-formats", "bccd-two-labelers"):
         project = detaudit.load(images=shared_data / "sets" / folder / "images")
         assert project.duplicates().groups == []
+
+
+def test_different_objects_on_one_sky_are_not_look_alikes():
+    skies = np.tile(np.linspace(60, 240, 240, dtype=np.uint8)[:, None], (4, 1, 320))
+    for key, sky in enumerate(skies):
+        sky[90:110, 40 + 60 * key : 60 + 60 * key] = 0
+    assert groups([jpeg(Image.fromarray(sky)) for sky in skies]) == []

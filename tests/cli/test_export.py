@@ -25,7 +25,7 @@ def test_what_is_exported_reads_back(capsys, tmp_path, tmp_path_factory, format)
 
 def test_what_a_format_cannot_hold_is_reported(capsys, tmp_path):
     labels = write_coco(SOUND, tmp_path)[:2]
-    assert "cannot hold" in run(capsys, "export", *labels, "--to", "yolo", "-o", tmp_path / "y").err
+    assert "label ids" in run(capsys, "export", *labels, "--to", "yolo", "-o", tmp_path / "y").err
 
 
 def test_a_source_is_never_overwritten(capsys, tmp_path):

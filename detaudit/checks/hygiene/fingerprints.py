@@ -18,6 +18,7 @@ from detaudit.progress import Progress, tracked
 
 SIDE = 32
 _FREQUENCIES = 8
+_OUTLINE_BLUR, _SAME_OUTLINE, _SAME_DETAIL = 2.0, 0.9, 0.5
 _BATCH = 32
 _THREADS = 4
 
@@ -45,12 +46,19 @@ def perceptual_hash(thumbnail: Pixels) -> int:
     return int.from_bytes(np.packbits(cosines > np.median(cosines)).tobytes())
 
 
-def pattern_of(thumbnail: Pixels) -> NDArray[np.float32] | None:
-    """A unit vector that is blind to brightness and contrast; None for a blank picture."""
-    pattern = thumbnail.ravel().astype(np.float32)
-    pattern -= pattern.mean()
-    length = np.linalg.norm(pattern)
-    return pattern / length if length > SIDE else None
+def is_blank(thumbnail: Pixels) -> bool:
+    return bool(thumbnail.std() < 1)
+
+
+def look_alike(first: Pixels, second: Pixels) -> bool:
+    """Whatever their brightness. Any two skies agree in outline, so the detail has to as well."""
+    outlines = np.array([first, second], np.float32)
+    details = [each - cv2.GaussianBlur(each, (0, 0), _OUTLINE_BLUR) for each in outlines]
+    return _correlation(*outlines) >= _SAME_OUTLINE and _correlation(*details) >= _SAME_DETAIL
+
+
+def _correlation(first: NDArray[np.float32], second: NDArray[np.float32]) -> float:
+    return float(cv2.matchTemplate(first, second, cv2.TM_CCOEFF_NORMED)[0, 0])
 
 
 def _fingerprint(picture: Picture | None) -> Fingerprint | InputError | None:

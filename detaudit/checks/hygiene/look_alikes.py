@@ -2,14 +2,11 @@
 
 from collections import defaultdict
 
-import numpy as np
-
 from detaudit.boxes.arrays import Pixels
-from detaudit.checks.hygiene.fingerprints import pattern_of, perceptual_hash
+from detaudit.checks.hygiene.fingerprints import is_blank, look_alike, perceptual_hash
 
 _PARTS, _PART_BITS = 4, 16
 _MOST_BITS_APART = 14
-_LEAST_CORRELATION = 0.9
 _MOST_COMPARED = 24
 _MOST_IN_A_BUCKET = 200
 _FLIPS = (0, *(1 << bit for bit in range(_PART_BITS)))
@@ -30,7 +27,7 @@ class LookAlikes:
 
     def first_like(self, key: int, thumbnail: Pixels) -> int:
         """The earliest picture that this one, or its mirror image, resembles; else itself."""
-        if pattern_of(thumbnail) is None:
+        if is_blank(thumbnail):
             return key
         for view in (thumbnail, thumbnail[:, ::-1]):
             if (found := self._nearest(view)) is not None:
@@ -47,14 +44,8 @@ class LookAlikes:
             key for part in _parts(bits) for flip in _FLIPS for key in buckets.get(part ^ flip, ())
         }
         ranked = sorted(((self._hashes[key] ^ bits).bit_count(), key) for key in nearby)
-        pattern = pattern_of(thumbnail)
-        for apart, key in ranked[:_MOST_COMPARED]:
-            other = pattern_of(self._thumbnails[key])
-            if apart > _MOST_BITS_APART or pattern is None or other is None:
-                break
-            if np.dot(pattern, other) >= _LEAST_CORRELATION:
-                return key
-        return None
+        close = (key for apart, key in ranked[:_MOST_COMPARED] if apart <= _MOST_BITS_APART)
+        return next((key for key in close if look_alike(thumbnail, self._thumbnails[key])), None)
 
 
 def _parts(bits: int) -> list[int]:
