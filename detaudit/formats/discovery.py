@@ -108,9 +108,11 @@ def _in_file(files: Files, path: str) -> Found:
             return Found(files, path, _YOLO, batches, description)
         cause = "None of the splits that it names is on this machine"
         raise InputError(cause, file=path, remedy="Correct its paths, or give the labels' folder.")
-    if head.text and all(is_picture(line.strip()) for line in head.text.splitlines() if line):
+    lines = filter(None, map(str.strip, head.text.splitlines()))
+    if suffix(path) == ".txt" and all(map(is_picture, lines)):
         listing = Description(files, path, {split_of(base_name(path)) or "val": path})
-        return Found(files, path, _YOLO, listing.batches(path))
+        if batches := listing.batches(path):
+            return Found(files, path, _YOLO, batches)
     format = recognise(head)
     if format is None:
         raise _unrecognised(files, path)

@@ -91,7 +91,7 @@ def export_labels(
     with atomic_path(path) as scratch:
         target.write(outgoing, scratch)
     lost = [
-        f"Not kept in {target.title}: {content} ({detail})."
+        f"The {target.title} export cannot hold {content} ({detail})."
         for content, detail in _contents(outgoing, format)
         if content not in target.holds
     ]

@@ -29,7 +29,7 @@ def json_pieces(data: bytes) -> Iterator[bytes]:
 def gathered(values: Iterable[Any], dtype: type) -> NDArray[Any]:
     """`np.fromiter`."""
     rest = iter(values)
-    pieces = [np.fromiter(islice(rest, _PIECE_ITEMS), dtype)]
+    pieces: list[NDArray[Any]] = [np.fromiter(islice(rest, _PIECE_ITEMS), dtype)]
     while len(pieces[-1]) == _PIECE_ITEMS:
         pieces.append(np.fromiter(islice(rest, _PIECE_ITEMS), dtype))
     return np.concatenate(pieces)

@@ -102,6 +102,11 @@ def test_yolo_goes_by_its_pictures(tmp_path, gt):
     assert codes(dataset.label_set()) == ["unlabelled_pictures", "orphaned_labels"]
 
 
+def test_a_list_of_pictures_is_a_split(tmp_path):
+    write(tmp_path, LABELS["yolo"] | PICTURES | {"test.txt": "./images/b.jpg\n"})
+    assert label_rows(tmp_path, "test.txt") == EXPECTED[2:]
+
+
 def test_without_pictures_a_missing_yolo_file_is_still_background(tmp_path):
     dataset = read(
         write(tmp_path, YOLO | RUNS["yolo"] | {"run/c.txt": f"{BOX} 0.5"}), "labels", "run"

@@ -70,7 +70,7 @@ def _version_3(document: Json) -> Iterator[Json]:
         if entry.get("xy"):
             code, *values = map(number, entry["xy"])
             name, *keys = _VERSION_3_SHAPES.get(int(code), ("polygon" if code == 7 else "line",))
-            shape = {"name": name, "all_points_x": values[::2], "all_points_y": values[1::2]}
+            shape: Json = {"name": name, "all_points_x": values[::2], "all_points_y": values[1::2]}
             shape |= dict(zip(keys, values, strict=False))
             file = str(document["view"][entry["vid"]]["fid_list"][0])
             records[file]["regions"].append(
