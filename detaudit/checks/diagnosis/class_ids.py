@@ -37,8 +37,7 @@ def class_rival(sample: Sample) -> Rival | None:
         0.6 * rows.sum(), 4 * np.sum(rows & (said == meant))
     ):
         return None
-    keeps_its_own = ~moved & (np.bincount(said[said == meant], minlength=len(classes)) > 0)
-    if np.mean(keeps_its_own[target[said[rows]]]) > 0.1:  # two classes merged: a model's confusion
+    if _merges_classes(said, meant, target):
         return None
     # Classes that take each other's places are misread; mostly foreign ones are another model's.
     is_own = np.mean(labelled[used]) >= 0.5 and (labelled & moved).any()
@@ -51,6 +50,14 @@ def class_rival(sample: Sample) -> Rival | None:
         (f"{now} of the boxes that lie on a label have its class ({before} as read)",),
         other_side=reference,
     )
+
+
+def _merges_classes(said: Ints, meant: Ints, target: Ints) -> bool:
+    """Whether boxes would move into classes that have right ones of their own: mere confusion."""
+    moves = target[said] != said
+    own = np.bincount(said[~moves & (said == meant)], minlength=len(target))
+    incoming = np.bincount(target[said[moves]], minlength=len(target))
+    return bool(incoming[own > 0.1 * incoming].sum() > 0.1 * incoming.sum())
 
 
 def _classes_of(subject: Subject, dataset: Dataset) -> Mask:
