@@ -157,6 +157,9 @@ def is_restored(case, repaired, side):
         rows &= np.isin(before.image, shared)
         is_placeable = result_of(case.true).counts_per_class[before.class_, 0] > 0
     is_back = iou(before.box, after.box) >= (0.9999 if case.mistake == ONE_PIXEL else 0.85)
+    if "0..1000" in case.mistake:  # whole numbers cannot bring a tiny box back any nearer
+        step = case.true.images.frame.max() / 1000
+        is_back |= (np.abs(before.box - after.box) <= step).all(axis=1)
     is_back &= (before.image == after.image) & ~((before.class_ != after.class_) & is_placeable)
     return bool(is_back[rows].mean() >= 0.95)
 

@@ -41,9 +41,9 @@ def resizes_by_vote(sample: Sample, side: int, boxes: Floats) -> list[Resize]:
 
 
 def resizes_by_reach(boxes: Floats) -> list[Resize]:
-    """With nothing to compare them with: the least usual size that holds the boxes."""
+    """With nothing to compare them with: the least usual sizes that hold the boxes."""
     reach = np.quantile((boxes[:, :2] + boxes[:, 2:]).max(axis=1), 0.99)
-    sizes = [size for size in USUAL_SIZES if 0.85 * size <= reach <= size + 1][:1]
+    sizes = [size for size in USUAL_SIZES if 0.75 * size <= reach <= size + 1][:3]
     square = [Resize(Fit.STRETCH, size, size) for size in sizes]
     return square + [Resize(fit, size) for size in sizes for fit in _LETTERBOXES]
 
