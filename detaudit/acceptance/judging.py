@@ -74,29 +74,13 @@ class Acceptance:
 
     @property
     def headline(self) -> str:
-        """The reason for the verdict, in a sentence."""
+        """The reason for the verdict, and any false alarms that it takes no account of."""
         if self.objections:
             return " ".join(self.objections)
         if not self.requirements:
             return "Nothing is required yet, so there is nothing to judge."
-        total = len(self.judgements)
-        met, unsure, failed = (
-            sum(judgement.verdict is verdict for judgement in self.judgements)
-            for verdict in Verdict
-        )
-        whole = "the requirement" if total == 1 else f"all {total} requirements"
-
-        def some(count: int) -> str:
-            return whole if count == total else f"{count} of {total} requirements"
-
-        run = f"“{self.result.run.name}”"
-        if failed:
-            undecided = f" The data cannot decide {unsure} more." if unsure else ""
-            return f"{run} fails {some(failed)}.{undecided}"
-        if unsure:
-            others = f" It meets the other{f' {met}' * (met > 1)}." if met else ""
-            return f"For {run}, the data cannot decide {some(unsure)}.{others}"
-        return f"{run} meets {whole}."
+        outcome = phrases.outcome(self.result.run.name, self.judgements)
+        return f"{outcome} {phrases.uncounted(_points_of(self.requirements))}".strip()
 
     @cached_property
     def range(self) -> RangeCurve | None:
@@ -152,6 +136,7 @@ class Acceptance:
             "operating_point": {
                 "score": self.result.score if self.result.run.scored else None,
                 "false_alarms": len(self.point.false_alarms),
+                "false_alarms_elsewhere": self.point.elsewhere,
                 "frames": watch.frame_count,
                 "background_only": watch.background_only,
             },

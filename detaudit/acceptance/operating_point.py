@@ -10,7 +10,7 @@ import numpy as np
 from detaudit.acceptance.alarms import AlarmRate, hours_of, provable_count
 from detaudit.acceptance.requirements import Budget
 from detaudit.analysis.dependence import Dependence, dependence_of
-from detaudit.analysis.intervals import Z, student
+from detaudit.analysis.intervals import Z, effective_units, student
 from detaudit.analysis.quantities import BoxMeasure
 from detaudit.analysis.slices import Sliced, sliced
 from detaudit.boxes.arrays import Ints, Mask
@@ -98,6 +98,16 @@ class OperatingPoint:
         """The rows of those that count against the budget."""
         return self.watch.false_alarms(self.result)
 
+    @property
+    def elsewhere(self) -> int:
+        """How many false alarms lie outside the frames or the slice that are watched."""
+        return self.result.counts["fp"] - len(self.false_alarms)
+
+    @property
+    def scope(self) -> str:
+        where = f" where {self.budget.slice}" if self.budget and self.budget.slice else ""
+        return f"on {self.watch.describe()}{where}"
+
     @cached_property
     def rate(self) -> AlarmRate | None:
         if self.fps is None:
@@ -117,12 +127,9 @@ class OperatingPoint:
             threshold += f", set by a budget of {budget.alarms_per_hour:,g} an hour"
         elif result.settings.score is None and result.settings.fp_budget is None:
             threshold += ", which gives the best F1 on this set"
-        where = f" where {budget.slice}" if budget and budget.slice else ""
-        left = f"{counted(len(self.false_alarms), 'false alarm')} on {self.watch.describe()}{where}"
-        if self.watch.background_only or where:
-            frames = counted(int(result.label_set.covered.sum()), "frame")
-            left += f", and {result.counts['fp']:,} on all {frames}"
-        return f"{threshold}. That leaves {left}."
+        left = f"{counted(len(self.false_alarms), 'false alarm')} {self.scope}"
+        more = f", and {self.elsewhere:,} more elsewhere" if self.elsewhere else ""
+        return f"{threshold}. That leaves {left}{more}."
 
 
 def operating_point(
@@ -153,7 +160,11 @@ def background_of(result: Result) -> Mask:
 
 
 def burst_of(image: Ints, frames: Mask, dependence: Dependence) -> float:
-    """How much more the counts of alarms, given by image, vary between clips than chance allows."""
+    """How much more the counts of alarms, given by image, vary between clips than chance allows.
+
+    A few bursts tend to be smaller than the usual one, so what exceeds chance is widened by how
+    few clips show it.
+    """
     if not dependence.dependent or not len(image):
         return 1.0
     length = dependence.per_unit(frames)
@@ -162,4 +173,5 @@ def burst_of(image: Ints, frames: Mask, dependence: Dependence) -> float:
         return float(len(image))
     counts = dependence.per_unit(np.bincount(image, minlength=len(frames)))
     spread = np.sum((counts - len(image) * length / length.sum()) ** 2) * units / (units - 1)
-    return float(np.clip(spread / len(image) * (student(units) / Z) ** 2, 1, len(image)))
+    excess = spread / len(image) - 1
+    return float(np.clip(1 + excess * (student(effective_units(counts)) / Z) ** 2, 1, len(image)))

@@ -30,10 +30,37 @@ _DEMANDS = {
     "precision": "At least {share} of predictions are real",
     "ap": "AP of at least {limit}",
     "ap50": "AP50 of at least {limit}",
-    "alarms_per_hour": "False alarms: at most {limit} an hour",
+    "alarms_per_hour": "Keep false alarms to {limit} an hour",
     "track_recall": "Raise an alarm on at least {share} of tracks",
-    "events_per_hour": "Confirmed false alarms: at most {limit} an hour",
+    "events_per_hour": "Keep confirmed false alarms to {limit} an hour",
 }
+
+
+def outcome(run: str, judgements: Sequence[Judgement]) -> str:
+    total, verdicts = len(judgements), [judgement.verdict for judgement in judgements]
+    met, unsure, failed = map(verdicts.count, Verdict)
+    whole = {1: "the requirement", 2: "both requirements"}.get(total, f"all {total} requirements")
+
+    def some(count: int) -> str:
+        return whole if count == total else f"{count} of {total} requirements"
+
+    if failed:
+        undecided = f" The data cannot decide {unsure} more." if unsure else ""
+        return f"“{run}” fails {some(failed)}.{undecided}"
+    if unsure:
+        others = f" It meets the other{f' {met}' * (met > 1)}." if met else ""
+        return f"For “{run}”, the data cannot decide {some(unsure)}.{others}"
+    return f"“{run}” meets {whole}."
+
+
+def uncounted(points: Sequence[OperatingPoint]) -> str:
+    """Of the budget that overlooks the most false alarms; empty if none overlooks any."""
+    budgeted = [one for one in points if one.budget and one.budget.score is None and one.elsewhere]
+    if not budgeted:
+        return ""
+    point = max(budgeted, key=lambda one: one.elsewhere)
+    elsewhere = counted(point.elsewhere, "false alarm")
+    return f"The budget is counted {point.scope}, and leaves out {elsewhere} elsewhere."
 
 
 def demand(requirement: Requirement) -> str:
@@ -190,7 +217,8 @@ def _next_step(judgement: Judgement) -> str:
     if more is None:
         return "The estimate lies on the limit, so more of the same data would not settle it."
     if value is None:
-        return f"Nothing in the set tests it. It needs at least {counted(more, measured.unit)}."
+        fewest = counted(more, measured.unit)
+        return f"The set has no such {measured.unit}. Even a faultless run would need {fewest}."
     needed = counted(more, f"more {measured.unit}")
     if measured.worth and measured.worth < 0.9 * measured.evidence:
         needed += ", from new clips,"

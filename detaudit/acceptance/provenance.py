@@ -1,4 +1,4 @@
-"""What exactly was scored: a run's hashes, and what its maker stated about the model."""
+"""What exactly was scored: hashes of the run and the labels, and what is stated of the model."""
 
 import hashlib
 import os
@@ -12,8 +12,9 @@ import numpy as np
 
 from detaudit.acceptance.seal import digest_of
 from detaudit.analysis.memo import kept
-from detaudit.boxes.arrays import Ints
-from detaudit.boxes.dataset import Dataset, Run
+from detaudit.boxes.arrays import Floats, Ints
+from detaudit.boxes.dataset import Dataset, LabelSet, Run
+from detaudit.boxes.tables import BoxTable
 from detaudit.exceptions import InputError
 
 RUN_RECORDS = "run-records"
@@ -42,15 +43,20 @@ def run_record(dataset: Dataset, run: Run, known: Mapping[str, Any]) -> RunRecor
 
 def predictions_hash(dataset: Dataset, run: Run) -> str:
     """Of image names, classes, boxes and scores in the run's order, whatever file they were in."""
-    table, digest = run.predictions, hashlib.sha256()
-    files = [path.rpartition("/")[2] for path in dataset.images.path]
-    for names, keys in ((files, table.image), (dataset.classes.name, table.class_)):
-        used, codes = _by_name(names, keys)
-        digest.update(digest_of(used).encode())
-        digest.update(codes.astype("<i4").tobytes())
-    for column in (table.box, table.score):
-        digest.update(np.ascontiguousarray(column, "<f8").data if len(column) else b"")
-    return digest.hexdigest()
+    names, keys = _named_keys(dataset, run.predictions)
+    return _columns_hash(names, *keys, run.predictions.box, run.predictions.score)
+
+
+def labels_hash(dataset: Dataset, label_set: LabelSet) -> str:
+    """Of the labels in any order, and of their images' names and attributes. No picture is read."""
+    labels, images = label_set.labels, dataset.images
+    names, keys = _named_keys(dataset, labels)
+    columns = np.column_stack([*keys, labels.box, labels.area, labels.kind])
+    order = np.lexsort(columns.T)
+    covered = sorted(np.flatnonzero(label_set.covered).tolist(), key=images.path.__getitem__)
+    described = {name: cells[covered].tolist() for name, cells in images.attributes.items()}
+    words = [names, len(covered), described, labels.attributes[order].tolist()]
+    return _columns_hash(words, columns[order])
 
 
 def file_hash(path: Path) -> str:
@@ -73,6 +79,20 @@ def weights_hash(weights: str | os.PathLike[str]) -> str:
         raise InputError(
             f"It cannot be read: {error.strerror}", file=weights, remedy=remedy
         ) from error
+
+
+def _columns_hash(words: object, *columns: Floats | Ints) -> str:
+    digest = hashlib.sha256(digest_of(words).encode())
+    for column in columns:
+        digest.update(np.ascontiguousarray(column, "<f8").ravel().data)
+    return digest.hexdigest()
+
+
+def _named_keys(dataset: Dataset, table: BoxTable) -> tuple[list[list[str]], list[Ints]]:
+    """The names of the images and of the classes in use, and each box's place among them."""
+    files = [path.rpartition("/")[2] for path in dataset.images.path]
+    both = _by_name(files, table.image), _by_name(dataset.classes.name, table.class_)
+    return [names for names, _ in both], [keys for _, keys in both]
 
 
 def _by_name(names: Sequence[str], keys: Ints) -> tuple[list[str], Ints]:

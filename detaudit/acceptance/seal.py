@@ -7,7 +7,6 @@ import hashlib
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -129,12 +128,6 @@ def set_digest(images: Sequence[SealedImage]) -> str:
     """Covers every picture, label and attribute, the grouping into clips and the open sample."""
     clips = (sorted((image.contents, image.open) for image in clip) for clip in _clips(images))
     return digest_of(sorted(clips))
-
-
-def labels_digest(dataset: Dataset, label_set: LabelSet) -> str:
-    """Of the labels and their images' file names alone: no picture is read."""
-    unseen = replace(dataset.images, picture=(None,) * len(dataset.images))
-    return set_digest(list(describe_images(replace(dataset, images=unseen), label_set).values()))
 
 
 def digest_of(value: object) -> str:

@@ -56,7 +56,7 @@ def alarm_prices(study: AlarmStudy) -> Grid:
     here = f"{percent(result.rates['recall'], 1)} (operating point)"
     rows = [line(here, result.score, study.rate)]
     rows += [line(percent(price.recall), price.score, price.rate) for price in study.prices]
-    return Grid(["Targets found", "Score", "False alarms", "An hour", "95% bounds"], rows)
+    return Grid(["Targets found", "Score", "False alarms", "Per hour", "95% bounds"], rows)
 
 
 def footage_needed(study: AlarmStudy) -> Grid:
@@ -70,7 +70,7 @@ def footage_needed(study: AlarmStudy) -> Grid:
 
 
 def confirmations(study: AlarmStudy) -> Grid:
-    header = ["Frames", "Tracks found", "95% interval", "False events", "An hour", "95% bounds"]
+    header = ["Frames", "Tracks found", "95% interval", "False events", "Per hour", "95% bounds"]
     rows = [
         [
             one.name,
@@ -115,9 +115,14 @@ def run_facts(record: RunRecord) -> list[tuple[str, str]]:
         ("Model", record.model or NOT_STATED),
         ("Input size", f"{record.input_size} px" if record.input_size else NOT_STATED),
         ("Weights SHA-256", record.weights_sha256 or NOT_STATED),
-        ("File SHA-256", record.file_sha256 or "no such file"),
-        ("Predictions SHA-256", record.predictions_sha256),
+        *run_hashes(record),
     ]
+
+
+def run_hashes(record: RunRecord) -> list[tuple[str, str]]:
+    """A run need not have come from a file."""
+    hashes = {"File": record.file_sha256, "Predictions": record.predictions_sha256}
+    return [(f"{name} SHA-256", digest) for name, digest in hashes.items() if digest]
 
 
 def seal_uses(uses: Sequence[Use]) -> Grid:

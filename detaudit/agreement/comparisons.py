@@ -17,10 +17,10 @@ SAME_OBJECT_IOU = 0.1
 _PAIR_WORTH, _CLASS_WORTH = 2.0**20, 2.0**10
 
 
-class Finding(IntEnum):
+class Disagreement(IntEnum):
     """What the other rater made of a box."""
 
-    AGREED = 0
+    NONE = 0
     CLASS = 1
     """A box that overlaps enough, of another class."""
     LOCATION = 2
@@ -79,20 +79,20 @@ class Comparisons:
         partner[self._second[matching]] = pairs.first[matching]
         return partner
 
-    def findings(self, iou: float) -> tuple[Ints, Ints]:
-        """Per row: its `Finding`, and the other rater's box or -1."""
-        finding = np.full(len(self), Finding.EXISTENCE, np.int8)
+    def disagreements(self, iou: float) -> tuple[Ints, Ints]:
+        """Per row: its `Disagreement`, and the other rater's box or -1."""
+        disagreement = np.full(len(self), Disagreement.EXISTENCE, np.int8)
         matchings = []
         for found, allowed in (
-            (Finding.AGREED, self._reaching(iou) & self.panel.pairs.same_class),
-            (Finding.CLASS, self._reaching(iou)),
-            (Finding.LOCATION, self._reaching(SAME_OBJECT_IOU)),
+            (Disagreement.NONE, self._reaching(iou) & self.panel.pairs.same_class),
+            (Disagreement.CLASS, self._reaching(iou)),
+            (Disagreement.LOCATION, self._reaching(SAME_OBJECT_IOU)),
         ):
-            single = finding == Finding.EXISTENCE
+            single = disagreement == Disagreement.EXISTENCE
             matching = self._largest(allowed & single[self._first] & single[self._second])
-            finding[self._first[matching]] = finding[self._second[matching]] = found
+            disagreement[self._first[matching]] = disagreement[self._second[matching]] = found
             matchings.append(matching)
-        return finding, self.partners(np.concatenate(matchings))
+        return disagreement, self.partners(np.concatenate(matchings))
 
     def _reaching(self, iou: float) -> Mask:
         return self.panel.pairs.iou >= min(iou, HIGHEST_THRESHOLD)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from detaudit.agreement.comparisons import Finding
+from detaudit.agreement.comparisons import Disagreement
 from detaudit.agreement.pairwise import Pairwise
 from detaudit.agreement.size_bands import size_bands
 from detaudit.boxes.arrays import Ints, Mask
@@ -15,7 +15,7 @@ class Focus:
     """Everything, unless narrowed. It goes by names, so it outlasts the study that it came from."""
 
     title: str = ""
-    finding: Finding | None = None
+    disagreement: Disagreement | None = None
     rater: str | None = None
     """Whose boxes are compared."""
     other: str | None = None
@@ -37,8 +37,8 @@ class Focus:
         chosen = named(self.rater, rows.rater) & named(self.other, rows.other)
         if self.both_ways:
             chosen |= named(self.rater, rows.other) & named(self.other, rows.rater)
-        if self.finding is not None:
-            chosen &= pairwise.finding == self.finding.value
+        if self.disagreement is not None:
+            chosen &= pairwise.disagreement == self.disagreement.value
         if self.classes:
             listed = np.array([name in self.classes for name in panel.dataset.classes.name])
             chosen &= listed[rows.class_]

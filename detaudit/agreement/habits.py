@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from detaudit.agreement.comparisons import Comparisons, Finding
+from detaudit.agreement.comparisons import Comparisons, Disagreement
 from detaudit.agreement.pairwise import Pairwise
 from detaudit.agreement.panel import Panel
 from detaudit.agreement.ratios import share
@@ -74,12 +74,12 @@ def habits_of(pairwise: Pairwise, annotators: int, gold: dict[str, GoldScore]) -
     raters = len(panel.names)
     own, theirs = rows.other < annotators, rows.rater < annotators
 
-    def tally(rater: Ints, finding: Ints) -> Ints:
-        cell = rater * len(Finding) + finding
-        return np.bincount(cell, minlength=raters * len(Finding)).reshape(raters, -1)
+    def tally(rater: Ints, disagreement: Ints) -> Ints:
+        cell = rater * len(Disagreement) + disagreement
+        return np.bincount(cell, minlength=raters * len(Disagreement)).reshape(raters, -1)
 
-    mine = tally(rows.rater[own], pairwise.finding[own])
-    others = tally(rows.other[theirs], pairwise.finding[theirs])
+    mine = tally(rows.rater[own], pairwise.disagreement[own])
+    others = tally(rows.other[theirs], pairwise.disagreement[theirs])
     paired = group_by(rows.rater, raters, np.flatnonzero(own & (pairwise.partner >= 0)))
     with np.errstate(invalid="ignore"):
         shape = np.c_[panel.boxes.box[:, 2:], centres(panel.boxes.box)].T.copy()
@@ -94,10 +94,10 @@ def habits_of(pairwise: Pairwise, annotators: int, gold: dict[str, GoldScore]) -
             panel.names[rater],
             int(panel.finished[rater].sum()),
             int(boxes[rater]),
-            f1=share(2 * mine[rater, Finding.AGREED], drawn + seen),
-            missed=share(others[rater, Finding.EXISTENCE], seen),
-            added=share(mine[rater, Finding.EXISTENCE], drawn),
-            other_class=share(mine[rater, Finding.CLASS], drawn),
+            f1=share(2 * mine[rater, Disagreement.NONE], drawn + seen),
+            missed=share(others[rater, Disagreement.EXISTENCE], seen),
+            added=share(mine[rater, Disagreement.EXISTENCE], drawn),
+            other_class=share(mine[rater, Disagreement.CLASS], drawn),
             wider=wider,
             taller=taller,
             right=right,

@@ -11,7 +11,7 @@ import numpy as np
 
 from detaudit.agreement.pack import ReturnedPack, brief_of, image_names
 from detaudit.agreement.panel import has_area
-from detaudit.agreement.session import Session, sessions_of
+from detaudit.agreement.session import Session, every_session
 from detaudit.boxes.arrays import Ints
 from detaudit.boxes.dataset import Dataset, LabelSet
 from detaudit.boxes.tables import Labels
@@ -112,7 +112,7 @@ def plan_merge(snapshot: Snapshot, pack: ReturnedPack, *, overwrite: bool = Fals
 
 def _origin(snapshot: Snapshot, pack: ReturnedPack) -> tuple[Session, str]:
     brief = brief_of(pack.snapshot, pack.path)
-    session = next((one for one in sessions_of(snapshot) if one.id == brief.session), None)
+    session = next((one for one in every_session(snapshot) if one.id == brief.session), None)
     if session is None:
         raise InputError(
             f"This pack belongs to a session “{brief.title[:80]}” that was not created here",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from detaudit.agreement.comparisons import SAME_OBJECT_IOU, Comparisons, Finding
+from detaudit.agreement.comparisons import SAME_OBJECT_IOU, Comparisons, Disagreement
 from detaudit.agreement.ratios import defined, ratio, share
 from detaudit.agreement.units import build_units
 from detaudit.boxes.arrays import Floats, Ints, Mask
@@ -56,8 +56,8 @@ class Pairwise:
 
     def __init__(self, comparisons: Comparisons, iou: float) -> None:
         self.comparisons, self.panel, self.iou = comparisons, comparisons.panel, iou
-        self.finding, self.partner = comparisons.findings(iou)
-        self.agreed: Mask = self.finding == Finding.AGREED.value
+        self.disagreement, self.partner = comparisons.disagreements(iou)
+        self.agreed: Mask = self.disagreement == Disagreement.NONE.value
 
     @cached_property
     def overall(self) -> GroupScore:
@@ -110,7 +110,7 @@ class Pairwise:
     def confusions(self) -> list[Confusion]:
         """Pairs of classes that were given to one object, the most frequent first."""
         names = self.panel.dataset.classes.name
-        rows = np.flatnonzero(self.finding == Finding.CLASS.value)
+        rows = np.flatnonzero(self.disagreement == Disagreement.CLASS.value)
         mine, theirs = self.comparisons.class_[rows], self.panel.boxes.class_[self.partner[rows]]
         cell = mine.astype(np.int64) * len(names) + theirs
         cells, counts = np.unique(cell[mine < theirs], return_counts=True)
@@ -179,10 +179,10 @@ class Pairwise:
 
     @cached_property
     def _per_box(self) -> Floats:
-        """(boxes, findings)"""
-        cell = self.comparisons.box * len(Finding) + self.finding
-        counts = np.bincount(cell, minlength=len(self.panel.boxes) * len(Finding))
-        return counts.reshape(-1, len(Finding)).astype(float)
+        """(boxes, disagreements)"""
+        cell = self.comparisons.box * len(Disagreement) + self.disagreement
+        counts = np.bincount(cell, minlength=len(self.panel.boxes) * len(Disagreement))
+        return counts.reshape(-1, len(Disagreement)).astype(float)
 
 
 def _group_score(name: str, boxes: int, found: Floats) -> GroupScore:

@@ -4,6 +4,7 @@ import math
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 from numpy.random import Generator
@@ -65,7 +66,7 @@ class Advice:
         if objects >= AMPLE_OBJECTS:
             return expected
         fewest, ample = (
-            math.ceil(count / self.objects_per_image) for count in (FEWEST_OBJECTS, AMPLE_OBJECTS)
+            math.ceil(goal / self.objects_per_image) for goal in (FEWEST_OBJECTS, AMPLE_OBJECTS)
         )
         return f"{expected} {aim}: {fewest:,} and {counted(ample, 'image')}."
 
@@ -92,7 +93,9 @@ def draw_session(dataset: Dataset, plan: Plan, earlier: Sequence[Session] = ()) 
     if not all(name.strip() for name in classes):
         raise InputError("A class needs a name")
     if not classes:
-        raise InputError("A session needs a class", remedy="Name the classes to be labelled.")
+        raise InputError(
+            "A session needs classes", remedy="Name them under Classes, or with --class."
+        )
 
     rng = np.random.default_rng(plan.seed)
     pool = rng.permutation(_with_pictures(dataset))
@@ -131,8 +134,10 @@ def _checked_names(annotators: Sequence[str]) -> list[str]:
 
 
 def _free_name(name: str, earlier: Sequence[Session]) -> str:
-    name = name or f"session-{len(earlier) + 1}"
-    if any(session.name == name for session in earlier):
+    taken = {session.name for session in earlier}
+    numbered = (f"session-{number}" for number in count(len(earlier) + 1))
+    name = name or next(one for one in numbered if one not in taken)
+    if name in taken:
         raise InputError(f"There is already a session “{name}”", remedy="Choose another name.")
     return name
 

@@ -8,11 +8,13 @@ import msgspec
 import numpy as np
 
 from detaudit.boxes.dataset import Dataset, LabelSet
+from detaudit.editing.changes import DocumentChange, Edit
 from detaudit.editing.snapshot import ImageKey, ImageState, Snapshot
 from detaudit.exceptions import InputError
 
 SESSIONS = "sessions"
 """The project document that lists them. It lies outside undo: packs must always find theirs."""
+_DELETED = "deleted_sessions"  # their ids, kept apart so that undo cannot lose a later session
 
 
 class Session(msgspec.Struct, frozen=True, kw_only=True):
@@ -86,14 +88,27 @@ class AnnotatorStatus:
 
 def sessions_of(snapshot: Snapshot) -> list[Session]:
     """The oldest first."""
+    deleted = snapshot.documents.get(_DELETED, ())
+    return [one for one in every_session(snapshot) if one.id not in deleted]
+
+
+def every_session(snapshot: Snapshot) -> list[Session]:
+    """The deleted ones too, whose packs may still come back."""
     try:
         return msgspec.convert(snapshot.documents.get(SESSIONS, []), list[Session])
     except msgspec.ValidationError as error:
         raise InputError(f"The project's list of sessions is damaged: {error}") from error
 
 
-def as_document(sessions: list[Session]) -> Any:
-    return msgspec.to_builtins(sessions)
+def with_session(snapshot: Snapshot, session: Session) -> Any:
+    """The `SESSIONS` document."""
+    return msgspec.to_builtins([*every_session(snapshot), session])
+
+
+def delete_session(snapshot: Snapshot, session: Session) -> Edit:
+    before = snapshot.documents.get(_DELETED)
+    change = DocumentChange(name=_DELETED, before=before, after=[*(before or ()), session.id])
+    return Edit(f"Delete the session {session.name}", [change])
 
 
 def find_session(snapshot: Snapshot, name: str | None = None) -> Session:

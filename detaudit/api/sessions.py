@@ -28,7 +28,7 @@ class SessionMethods(ImportMethods):
         `guideline`, `stratify`, `gold`, `gold_set` and `seed`.
         """
         from detaudit.agreement.planning import Plan, draw_session
-        from detaudit.agreement.session import SESSIONS, as_document
+        from detaudit.agreement.session import SESSIONS, with_session
 
         wanted, dataset = Plan(annotators=annotators, **plan), self.dataset
         known = dataset.classes
@@ -37,8 +37,14 @@ class SessionMethods(ImportMethods):
         session = draw_session(dataset, wanted, self.sessions())
         if new:
             self.extend(dataset)
-        self.remember(SESSIONS, as_document([*self.sessions(), session]))
+        self.remember(SESSIONS, with_session(self.snapshot, session))
         return session
+
+    def delete_session(self, name: str) -> None:
+        """One edit. Merged labels stay, and packs that are still out can still be merged."""
+        from detaudit.agreement.session import delete_session
+
+        self.apply(delete_session(self.snapshot, self.session(name)))
 
     def sessions(self) -> list["Session"]:
         from detaudit.agreement.session import sessions_of

@@ -108,6 +108,14 @@ def status(path: ProjectPath, session: SessionName = None, json: Json = False) -
 
 
 @command.command()
+def delete(path: ProjectPath, name: Annotated[str, Argument(help="The session's name.")]) -> None:
+    """Take a session off the list. Labels that were merged stay."""
+    with Project.open(path) as project:
+        project.delete_session(name)
+    say(f"Deleted session “{name}”.")
+
+
+@command.command()
 def consensus(
     path: ProjectPath,
     name: Annotated[str, Option(help="The new label set's name.")] = "consensus",

@@ -1,7 +1,7 @@
 """Everything that a report draws on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from detaudit.acceptance.judging import Acceptance
 from detaudit.acceptance.ranging import range_quantities
+from detaudit.analysis.bootstrap import BATCH, Bootstrap
 from detaudit.analysis.breakdown import SIZE_EDGES, slices_by
 from detaudit.analysis.categories import Categories
 from detaudit.analysis.dependence import CLIP_ATTRIBUTES
@@ -81,12 +82,23 @@ class Dossier:
         }
 
     @cached_property
+    def asked_for(self) -> dict[str, Sliced]:
+        """The slices that were named or required, by name."""
+        texts = [*self.slices, *(one.slice for one in self.acceptance.spec.require)]
+        return {part.name: part for part in map(self.whole.narrower, texts)}
+
+    @cached_property
+    def brief_bootstrap(self) -> Bootstrap:
+        """For the other slices. It gives an interval's width to about 5%, in a quarter the time."""
+        full = self.acceptance.bootstrap
+        return replace(full, resamples=min(full.resamples, 4 * BATCH))
+
+    @cached_property
     def figures(self) -> list[SliceFigures]:
         """The whole set, the slices that were asked for or required, then the usual ones."""
-        asked = [*self.slices, *(one.slice for one in self.acceptance.spec.require)]
         parts = [
             self.whole,
-            *(self.whole.narrower(text) for text in asked),
+            *self.asked_for.values(),
             *(part for name in self.by for part in self.divided_by(name)),
             *self.by_size,
             *(self.by_class if len(self.by_class) > 1 else ()),
@@ -101,7 +113,8 @@ class Dossier:
 
     def _figures(self, part: Sliced) -> SliceFigures:
         """Rates get the intervals that requirements are judged by; only AP is resampled."""
-        bootstrap = self.acceptance.bootstrap
+        asked_for = part.name in self.asked_for
+        bootstrap = self.acceptance.bootstrap if asked_for else self.brief_bootstrap
         figures = figures_of(part, bootstrap.dependence)
         if Scope.LABEL in part.membership.scopes:  # no false alarm has a label's attribute
             figures.update({"precision": None, "AP": None, "AP50": None})

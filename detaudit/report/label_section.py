@@ -43,8 +43,8 @@ def _agreement(dossier: Dossier) -> str:
 def _ceiling(dossier: Dossier) -> Iterator[Block]:
     if (ceiling := dossier.acceptance.ceiling) is None:
         yield Paragraph(
-            "The best score that these labels allow is therefore not known either. It can be "
-            "estimated by stating noise_px in the requirements."
+            "The best score that these labels allow is not known. It can be estimated by stating "
+            "noise_px in the requirements."
         )
         return
     yield Paragraph(

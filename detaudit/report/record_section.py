@@ -7,7 +7,8 @@ from pathlib import PureWindowsPath
 import numpy as np
 
 from detaudit.acceptance import tables
-from detaudit.acceptance.seal import describe_seal, labels_digest
+from detaudit.acceptance.provenance import labels_hash
+from detaudit.acceptance.seal import describe_seal
 from detaudit.acceptance.spec_file import as_toml
 from detaudit.boxes.dataset import LabelSet, Run
 from detaudit.evaluation.summary import settings_of
@@ -49,7 +50,11 @@ def _settings(dossier: Dossier) -> Iterator[tuple[str, str]]:
         if (value := settings[key]) is not None and value is not False and value != {}:
             yield name, "yes" if value is True else str(value)
     unit = bootstrap.dependence.unit_name
-    yield "Bootstrap", f"{bootstrap.resamples:,} resamples by {unit}, seed {bootstrap.seed}"
+    brief = f"{dossier.brief_bootstrap.resamples:,} for slices that were not asked for"
+    yield (
+        "Bootstrap",
+        f"{bootstrap.resamples:,} resamples by {unit} ({brief}), seed {bootstrap.seed}",
+    )
     yield "Software", f"detaudit {version('detaudit')}, NumPy {np.__version__}"
 
 
@@ -58,7 +63,7 @@ def _inputs(dossier: Dossier) -> Iterator[tuple[str, str]]:
     yield "Run", _origin(result.run)
     yield from tables.run_facts(acceptance.record)
     yield "Labels", _origin(result.label_set)
-    yield "Labels SHA-256", labels_digest(result.dataset, result.label_set)
+    yield "Labels SHA-256", labels_hash(result.dataset, result.label_set)
     if verification := acceptance.verification:
         state = "Intact" if verification.intact else "Broken"
         yield "Seal", f"{state}. {describe_seal(verification.seal)}"

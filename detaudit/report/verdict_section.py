@@ -107,14 +107,14 @@ def _false_alarms(acceptance: Acceptance) -> str:
         )
     text = (
         f"If every false box raises one: {phrases.amount(study.rate.per_hour)} an hour "
-        f"({phrases.amounts(study.rate.bounds)}), measured on {phrases.duration(study.rate.hours)} "
-        "of footage."
+        f"({phrases.amounts(study.rate.bounds)}), measured {study.point.scope} "
+        f"({phrases.duration(study.rate.hours)})."
     )
     if study.measured:
         rate = study.measured[0].rate
         text += (
             f" If an alarm needs {study.rule.n} of {study.rule.m} frames: "
             f"{phrases.amount(rate.per_hour)} an hour ({phrases.amounts(rate.bounds)}), measured "
-            f"on {phrases.duration(rate.hours)} of footage."
+            f"on all frames ({phrases.duration(rate.hours)})."
         )
     return text

@@ -4,9 +4,13 @@ import numpy as np
 import pytest
 
 from detaudit.acceptance import phrases
+from detaudit.acceptance.alarms import AlarmRate
+from detaudit.acceptance.operating_point import burst_of
+from detaudit.analysis.dependence import dependence_of
 from detaudit.analysis.intervals import wilson
 from detaudit.api.project import Project
 from detaudit.demo.generate import generate_demo
+from detaudit.editing.label_edits import delete_labels
 from detaudit.exceptions import InputError
 from tests.acceptance.scenes import clips, requiring, stills
 
@@ -216,3 +220,26 @@ def test_in_the_demo_the_higher_ap_fails_at_long_range(tmp_path):
     assert general.range.proved[1] < long_range.range.proved[1]
     every_frame, *_ = long_range.alarms.measured
     assert 0 < every_frame.rate.count < long_range.result.counts["fp"]
+
+
+def test_false_alarms_that_the_budget_leaves_out_are_named():
+    project = clips(["x" * 10] * 10, ghosts=["x" * 10] * 3)
+    project.apply(delete_labels(project.dataset.label_set(), np.arange(90, 100)))
+    acceptance = project.accept(requiring(recall=0.5, budget={"false_alarms": 10}))
+    point = acceptance.summary()["operating_point"]
+    assert acceptance.passed
+    assert (point["false_alarms"], point["false_alarms_elsewhere"]) == (10, 30)
+    assert "10 background frames, and leaves out 30 false alarms" in acceptance.headline
+
+
+@pytest.mark.parametrize("bursts", [5, 20])
+def test_the_bound_covers_alarms_that_come_in_bursts(bursts):
+    dataset = clips(["xxx"] * 40).dataset
+    dependence, frames = dependence_of(dataset, None), np.ones(120, bool)
+    rng, size, covered = np.random.default_rng(0), 20, []
+    for _ in range(500):
+        count = rng.poisson(bursts)
+        image = rng.integers(0, 120, count).repeat(rng.geometric(1 / size, count))
+        rate = AlarmRate(len(image), 1, burst_of(image, frames, dependence))
+        covered.append(rate.bounds[1] >= bursts * size)
+    assert np.mean(covered) > 0.92

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import detaudit
-from detaudit.acceptance.provenance import predictions_hash
+from detaudit.acceptance.provenance import labels_hash, predictions_hash
 from detaudit.exceptions import InputError
 from tests.acceptance.scenes import requiring, stills
 
@@ -62,3 +62,14 @@ def test_stating_the_model(tmp_path):
     assert project.run_record().model is None
     with pytest.raises(InputError, match="64 hexadecimal"):
         project.describe_run(weights="abc")
+
+
+def test_the_labels_hash_follows_their_content_and_not_their_order():
+    dataset = stills(3, 3).dataset
+    label_set = dataset.label_set()
+    labels = label_set.labels
+    original, backwards, moved = (
+        labels_hash(dataset, replace(label_set, labels=one))
+        for one in (labels, labels[::-1], replace(labels, box=labels.box + 0.01))
+    )
+    assert original == backwards != moved

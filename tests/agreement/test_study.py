@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 
 import detaudit
-from detaudit.agreement.comparisons import Finding
+from detaudit.agreement.comparisons import Disagreement
 from detaudit.agreement.focus import Focus
 from detaudit.agreement.notes import notes_on
 from detaudit.agreement.summary import agreement_summary
@@ -218,9 +218,9 @@ def test_images_are_ranked_by_disputed_boxes():
     ("focus", "rows"),
     [
         (Focus(), 18),
-        (Focus(finding=Finding.EXISTENCE, other="B"), 3),
+        (Focus(disagreement=Disagreement.EXISTENCE, other="B"), 3),
         (Focus(rater="A", other="B", both_ways=True), 5),
-        (Focus(finding=Finding.CLASS, classes=("c1", "c2")), 4),
+        (Focus(disagreement=Disagreement.CLASS, classes=("c1", "c2")), 4),
         (Focus(classes=("c2",), size="16<=size<32"), 6),
         (Focus(size="size<16"), 0),
     ],

@@ -32,3 +32,20 @@ def test_a_session_from_the_command_line(capsys, tmp_path):
     ).json
     assert (built["agreed"], built["open"]) == (2, 2)
     assert run(capsys, "eval", path, "--json").json["images"] == 2
+
+
+def test_deleting_a_session_loses_nothing(capsys, tmp_path):
+    path = tmp_path / "lead.detaudit"
+    with lead_project(tmp_path) as project:
+        project.save_as(path)
+        for _ in range(2):
+            project.create_session(["a", "b"], images=2)
+        pack = project.write_packs(tmp_path / "out", "session-1")["a"]
+    label(pack, 0, [(20, 30, 40, 30)])
+    assert run(capsys, "session", "delete", path, "session-1").code == 0
+    with detaudit.open(path) as project:
+        project.create_session(["a", "b"], images=2)
+        assert [one.name for one in project.sessions()] == ["session-2", "session-3"]
+        assert project.in_memory().merge_pack(pack).taken == 1
+        project.undo()
+        assert len(project.sessions()) == 3

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QPoint
 
 import detaudit
-from detaudit.agreement.comparisons import Finding
+from detaudit.agreement.comparisons import Disagreement
 from detaudit.api.agreement import ASSUMED_NOISE
 from detaudit.boxes.tables import Labels
 from detaudit.gui.agreement import sessions_tab
@@ -37,7 +37,9 @@ def test_from_a_new_session_to_a_new_reference(app, tmp_path, monkeypatch):
     monkeypatch.setattr(sessions_tab, "ask_for_files", lambda *_: sorted(folder.glob("*.detaudit")))
     project = lead_project(tmp_path)
     project.save_as(path)
-    _, sessions = open_tab(app, project, "sessions")
+    workspace, overview = open_tab(app, project, "overview")
+    app.click(overview.plan)
+    sessions = workspace.tabs.currentWidget()
     app.click(sessions.form.annotators)
     app.type("annotator-1, annotator-2")
     sessions.form.images.setValue(2)
@@ -61,8 +63,7 @@ def test_from_a_new_session_to_a_new_reference(app, tmp_path, monkeypatch):
     workspace, sessions = open_tab(app, detaudit.open(path), "sessions")
     app.click(sessions.merge)
     assert sessions.log.toPlainText().count("2 of 2 are finished") == 2
-    workspace.tabs.setCurrentWidget(workspace.overview)
-    app.settle()
+    app.click(sessions.results)
     assert workspace.overview.tiles["Pairwise F1"].figure.text() == "0.40"
 
     disputes = workspace.disputes
@@ -109,6 +110,16 @@ def test_annotators_take_turns_blind(app, tmp_path):
     assert "a later version, with 1 image" in sessions.log.toPlainText()
 
 
+def test_a_deleted_session_comes_back_by_undo(app, tmp_path):
+    project = lead_project(tmp_path)
+    project.create_session(["a", "b"], images=3)
+    _, sessions = open_tab(app, project, "sessions")
+    app.click(sessions.delete)
+    assert not sessions.table.isVisible()
+    app.press("Ctrl+Z")
+    assert sessions.table.isVisible()
+
+
 def test_numbers_open_their_boxes(app):
     workspace, overview = open_tab(app, worked(), "overview")
     images = workspace.images
@@ -126,7 +137,10 @@ def test_numbers_open_their_boxes(app):
 
     workspace.tabs.setCurrentWidget(overview)
     click_cell(app, overview.habits, 1, "Missed")
-    assert (workspace.study.focus.finding, workspace.study.focus.other) == (Finding.EXISTENCE, "B")
+    assert (workspace.study.focus.disagreement, workspace.study.focus.other) == (
+        Disagreement.EXISTENCE,
+        "B",
+    )
     assert images.title.text() == "Missed by B · 1 image"
 
     workspace.tabs.setCurrentWidget(overview)
@@ -174,7 +188,7 @@ def test_the_noise_control_moves_the_ceiling_that_other_views_draw(app, tmp_path
     source.changed.connect(lambda: source.ceiling_for(reference))
     source.ceiling_for(reference)
     before = tab.figures.ceiling.size_ranked
-    assert "secret-run scores AP" in tab.headline.text()
+    assert "“secret-run” scores AP" in tab.headline.text()
 
     tab.noise.slider.setValue(40)
     app.settle()

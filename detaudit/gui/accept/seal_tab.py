@@ -110,10 +110,8 @@ class SealTab(Tab):
                 field.setCursorPosition(0)
         if not self.input_size.hasFocus():
             self.input_size.setValue(record.input_size or 0)
-        hashes = tables.run_facts(record)[-2:]
-        self.hashes.setText(
-            "\n".join(f"{name}: {value:.24}" + "…" * (len(value) > 24) for name, value in hashes)
-        )
+        hashes = tables.run_hashes(record)
+        self.hashes.setText("\n".join(f"{name}: {digest:.24}…" for name, digest in hashes))
         self.hashes.setToolTip(tooltip("\n".join(map(": ".join, hashes))))
 
     def _describe(self) -> None:

@@ -1,11 +1,13 @@
 """Everything that the Ceiling tab shows, worked out off the UI thread."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from detaudit.agreement.ceiling import Ceiling
 from detaudit.agreement.summary import ceiling_summary
+from detaudit.analysis.intervals import Interval
 from detaudit.analysis.slices import parse_slice, sliced
 from detaudit.api.project import Project
 from detaudit.evaluation.curves import defined_mean
@@ -13,7 +15,6 @@ from detaudit.evaluation.result import Result
 from detaudit.evaluation.settings import Settings
 from detaudit.exceptions import InputError
 from detaudit.progress import Progress
-from detaudit.wording import figure, interval
 
 
 class Question(NamedTuple):
@@ -28,8 +29,8 @@ class Question(NamedTuple):
 class Figures:
     ceiling: Ceiling
     summary: dict[str, Any]
-    typical: str
-    """A sentence on the ceiling against one annotator, if it was measured."""
+    typical: tuple[float | None, Interval | None] | None
+    """The size-ranked ceiling against one annotator, if it was measured."""
     run: str | None = None
     run_ap: dict[str, float | None] | None = None
     """Under `AP`, and under `class NAME` and `size BAND`."""
@@ -40,10 +41,11 @@ def answer(
     question: Question, project: Project, result: Result | None, progress: Progress
 ) -> Figures:
     ceiling = project.ceiling(**question._asdict())
-    summary, typical = (
-        ceiling_summary(ceiling),
-        _typical(project, question) if ceiling.measured else "",
-    )
+    summary, typical = ceiling_summary(ceiling), None
+    if ceiling.measured:
+        with suppress(InputError):  # the annotators may overlap only with the reference
+            own = project.agree(annotators=question.annotators, within=question.within).ceiling
+            typical = own.size_ranked, own.size_ranked_ci
     if result is None or not result.run.scored or result.label_set is not ceiling.label_set:
         return Figures(ceiling, summary, typical)
     part = sliced(result, parse_slice(question.within, project.saved_slices), progress=progress)
@@ -56,14 +58,3 @@ def answer(
     }
     by_iou = [defined_mean(values) for values in part.average_precision.T]
     return Figures(ceiling, summary, typical, result.run.name, run_ap, by_iou)
-
-
-def _typical(project: Project, question: Question) -> str:
-    try:
-        ceiling = project.agree(annotators=question.annotators, within=question.within).ceiling
-    except InputError:  # the annotators overlap with the reference, but not with each other
-        return ""
-    return (
-        f" Against a typical annotator it would get {figure(ceiling.size_ranked, 2)} "
-        f"({interval(ceiling.size_ranked_ci, 2)})."
-    )

@@ -27,11 +27,15 @@ from detaudit.gui.widgets.threshold import Threshold
 from detaudit.gui.widgets.tiles import OrEmpty, Tile
 from detaudit.review.picks import Pick
 from detaudit.review.styles import GREEN, ORANGE, PURPLE
-from detaudit.wording import figure
+from detaudit.wording import figure, interval
 
 _USUAL_NOISE_PX, _NOISE_STOPS = 1.0, np.arange(101) / 10
 _PAUSE_MS = 100
 _ASSUMED = "Each edge of a label is taken to be off by up to the edge noise, either way."
+_TYPICAL_TIP = "The size-ranked ceiling if one typical annotator had made the labels."
+_NO_LABELS = (
+    "Choose another reference or slice in the top bar, or build a consensus under Disputes."
+)
 _LIMITS = {
     "upper_bound": ("Upper bound (AR)", GREEN, "no ranking scores more"),
     "size_ranked": ("Size-ranked", ORANGE, "large objects first: the fair target"),
@@ -53,6 +57,7 @@ class CeilingTab(View):
         self.keep = button("", lambda: self._keep(not self._is_kept()), "link")
         self.headline, self.caveat = text("", "title", wrap=True), text("", "muted", wrap=True)
         self.tiles = {name: Tile(title) for name, (title, *_) in _LIMITS.items()}
+        self.typical = Tile("Against one annotator instead", tip=_TYPICAL_TIP)
         self.plot = Plot("By Match IoU", "Match IoU", "AP", y_range=UNIT)
         self.by_size, self.by_class = Table("ceiling-by-size"), Table("ceiling-by-class")
         self._lay_out()
@@ -94,7 +99,7 @@ class CeilingTab(View):
         page = column(
             self.headline,
             self.caveat,
-            row(*((tile, 1) for tile in self.tiles.values())),
+            row(*((tile, 1) for tile in (*self.tiles.values(), self.typical))),
             (row((self.plot, 1), (tables, 1)), 1),
             margin=10,
         )
@@ -107,19 +112,24 @@ class CeilingTab(View):
     def _show(self, figures: Figures) -> None:
         self.figures, ceiling, run_ap = figures, figures.ceiling, figures.run_ap
         if ceiling.size_ranked is None:
-            self.body.show_empty("There are no labels here", "Change the reference or the slice.")
+            within = " in this slice" if self.state.slice else ""
+            self.body.show_empty(f"“{ceiling.label_set.name}” has no labels{within}", _NO_LABELS)
             return
         self.body.show_content()
         target = f"perfect detector would get about {figure(ceiling.size_ranked, 2)}"
+        within = f" where {self.state.slice}" if self.state.slice else ""
+        against = f"Against “{ceiling.label_set.name}”{within}"
         self.headline.setText(
-            f"{figures.run} scores AP {figure(run_ap['AP'], 2)}, where a {target}."
+            f"{against}, “{figures.run}” scores AP {figure(run_ap['AP'], 2)}; a {target}."
             if run_ap
-            else f"On AP, a {target}."
+            else f"{against}, a {target} in AP."
         )
         caveat = SHARED_ERRORS if ceiling.measured else "It knows nothing of missed objects."
-        within = f" where {self.state.slice}" if self.state.slice else ""
-        against = f"Against {ceiling.label_set.name}{within}, {ceiling.basis}."
-        self.caveat.setText(f"{against}{figures.typical} {caveat}")
+        self.caveat.setText(f"The ceiling of these labels, {ceiling.basis}. {caveat}")
+        self.typical.setVisible(figures.typical is not None)
+        if figures.typical:
+            value, ci = figures.typical
+            self.typical.show_figure(figure(value, 2), f"{interval(ci, 2)} · size-ranked")
         by_iou, lines = ceiling.by_iou().values(), []
         for name, (title, colour, detail) in _LIMITS.items():
             self.tiles[name].show_figure(figure(getattr(ceiling, name), 2), detail)

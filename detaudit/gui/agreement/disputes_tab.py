@@ -53,15 +53,17 @@ class DisputesTab(View):
         self._mouse, self._tone = MouseTool(self.canvas), ToneButton(self.canvas)
         self._name, self.progress, self._bar = ElidedText(), text(), QProgressBar()
         self.build = button("Build the consensus", self._build, "primary")
+        self.rebuild = button("Build another", self._build, tip="Start afresh; this one stays.")
         self.majority = button(
             "Settle the rest by majority", self._follow_majority, tip="Ties stay open."
         )
         self.make_reference = button("Make it the reference", self._make_reference)
-        self.body = OrEmpty(self._lay_out())
+        self.body = OrEmpty(self._lay_out(), self.build)
         actions = row(
-            (self.progress, 1), self.build, self.majority, self.make_reference, margin=(10, 6)
+            (self.progress, 1), self.rebuild, self.majority, self.make_reference, margin=(10, 6)
         )
-        self.setLayout(column((self.body, 1), self._bar, frame(actions, "bottom"), spacing=0))
+        self._footer = frame(column(self._bar, frame(actions, "bottom"), spacing=0))
+        self.setLayout(column((self.body, 1), self._footer, spacing=0))
         self.setFocusProxy(self.canvas)
         self.offers.chosen.connect(lambda action: self.handlers()[action]())
         self.offers.taken.connect(self._take)
@@ -120,14 +122,12 @@ class DisputesTab(View):
         return splitter
 
     def _show_progress(self, consensus: LabelSet | None) -> None:
-        self.build.setEnabled(bool(self._study.raters()))
-        self.build.setText("Build another" if consensus else "Build the consensus")
-        styled(self.build, "" if consensus else "primary")
+        can_build = bool(self._study.raters())
+        self.build.setVisible(can_build and consensus is None)
+        self.rebuild.setEnabled(can_build)
         self.majority.setVisible(len(self._open) > 0)
-        self.make_reference.setVisible(consensus is not None)
-        self._bar.setVisible(consensus is not None)
+        self._footer.setVisible(consensus is not None)
         if consensus is None:
-            self.progress.clear()
             return
         agreed, disputed = consensus.source["agreed"], consensus.source["disputed"]
         settled = disputed - len(self._open)
@@ -185,7 +185,9 @@ class DisputesTab(View):
             self._show_dispute(consensus, place + step)
 
     def _take(self, seat: int) -> None:
-        if (annotator := self.offers.annotator_at(seat)) is not None:
+        if (annotator := self.offers.annotator_at(seat)) is None:
+            self.state.notify("That annotator has no box here.")
+        else:
             self._settle(annotator)
 
     def _toggle_drawing(self) -> None:

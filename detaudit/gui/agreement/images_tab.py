@@ -32,6 +32,7 @@ from detaudit.review.styles import Style
 from detaudit.wording import counted, figure
 
 _DISPUTED_TIP = "Boxes of one annotator that another does not match, on average."
+_QUIET = 0.85  # under 1, a line has no dark halo: those of boxes that agree would add up to black
 
 
 class ImagesTab(StudyView):
@@ -74,7 +75,7 @@ class ImagesTab(StudyView):
             Column("Disputed", ranked.disputed, partial(figure, digits=1), _DISPUTED_TIP),
             Column("F1", ranked.f1, partial(figure, digits=2)),
         ]
-        self.table.show_columns(columns if focus.finding is None else columns[:2])
+        self.table.show_columns(columns if focus.disagreement is None else columns[:2])
         self.title.setText(
             f"{focus.title or 'Most disputed'} · {counted(len(ranked.image), 'image')}"
         )
@@ -169,8 +170,8 @@ class ImagesTab(StudyView):
         for name, (style, own) in self._present(image).items():
             if name not in self._hidden:
                 marked = np.isin(own, differing)
-                quiet.append(layer(own[~marked], replace(style, width=1, prominent=False)))
-                bold.append(layer(own[marked], style))
+                quiet.append(layer(own[~marked], replace(style, opacity=_QUIET, prominent=False)))
+                bold.append(layer(own[marked], replace(style, width=3)))
         self.canvas.show_layers([*quiet, *bold])
 
     def _spots_in(self, image: int) -> Ints:

@@ -5,9 +5,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Signal
 
-from detaudit.agreement.comparisons import Finding
+from detaudit.agreement.comparisons import Disagreement
 from detaudit.agreement.focus import Focus
 from detaudit.agreement.habits import Habits
 from detaudit.agreement.notes import SHARED_ERRORS
@@ -24,13 +23,21 @@ from detaudit.gui.widgets.table import Column, Table
 from detaudit.gui.widgets.tiles import Tile
 from detaudit.wording import counted, figure, interval, percent
 
-_FINDINGS = {
-    Finding.CLASS: ("other_class", "Other class", "The other annotator gave it another class."),
-    Finding.LOCATION: ("loose", "Loose", "The other's box overlaps by less than the Match IoU."),
-    Finding.EXISTENCE: ("unpaired", "Unpaired", "The other annotator has no box there."),
+_DISAGREEMENTS = {
+    Disagreement.CLASS: (
+        "other_class",
+        "Other class",
+        "The other annotator gave it another class.",
+    ),
+    Disagreement.LOCATION: (
+        "loose",
+        "Loose",
+        "The other's box overlaps by less than the Match IoU.",
+    ),
+    Disagreement.EXISTENCE: ("unpaired", "Unpaired", "The other annotator has no box there."),
 }
-_FIRST_FINDING_COLUMN, _LONGEST_HEADING = 3, 8
-_CEILING = "AP ceiling per annotator"
+_FIRST_DISAGREEMENT_COLUMN, _LONGEST_HEADING = 3, 8
+_CEILING = "AP ceiling"
 _TIPS = {
     "Pairwise F1": "The share of one annotator's boxes that another also drew, with the same "
     "class and at least the Match IoU.",
@@ -38,13 +45,12 @@ _TIPS = {
     "Class": "Of the boxes that match, the share with the same class.",
     "Location": "The median IoU of the boxes that match.",
     "Alpha": "Krippendorff's alpha, pooled over the images that have a box.",
-    _CEILING: f"What a perfect detector would score against a typical annotator. {SHARED_ERRORS}",
+    _CEILING: "What a perfect detector would score if one typical annotator made the labels. "
+    f"Click for the ceiling of the reference, which may be more exact. {SHARED_ERRORS}",
 }
 
 
 class OverviewTab(StudyView):
-    ceiling_requested = Signal()
-
     def __init__(self, study: StudyState) -> None:
         self.tiles = {
             name: Tile(name, partial(self._open_tile, name), _TIPS[name]) for name in _TIPS
@@ -112,14 +118,12 @@ class OverviewTab(StudyView):
             ),
             (figure(pairwise.median_iou, 2), f"median IoU · {percent(lost.loose, 1)} too loose"),
             alpha,
-            (
-                figure(ceiling.size_ranked, 2),
-                f"{interval(ceiling.size_ranked_ci, 2)} · size-ranked",
-            ),
+            (figure(ceiling.size_ranked, 2), "against one annotator's labels"),
         )
         for tile, (value, detail) in zip(self.tiles.values(), shown, strict=True):
             tile.show_figure(value, detail)
-        self.tiles["Alpha"].name.setText(f"Alpha ({interval(agreement.alpha_ci, 2)})")
+        for name, ci in (("Alpha", agreement.alpha_ci), (_CEILING, ceiling.size_ranked_ci)):
+            self.tiles[name].name.setText(f"{name} ({interval(ci, 2)})")
 
     def _show_pairs(self, agreement: Agreement) -> None:
         names, (_, boxes) = agreement.everyone.panel.names, agreement.everyone.directed
@@ -131,7 +135,7 @@ class OverviewTab(StudyView):
         rows = columns = list(names)
         if max(map(len, names)) > _LONGEST_HEADING:  # upright headings would crowd out the cells
             columns = [str(number) for number in range(1, len(names) + 1)]
-            rows = [f"{name} {number}" for name, number in zip(names, columns, strict=True)]
+            rows = [f"{number}. {name}" for name, number in zip(names, columns, strict=True)]
         f1 = agreement.everyone.matrix
         shade = f1**3  # most pairs lie near the top, where differences would not show
         self.pairs.show_matrix(Matrix(rows, columns, f1, shade, describe=describe))
@@ -140,9 +144,9 @@ class OverviewTab(StudyView):
 
     def _open_tile(self, name: str) -> None:
         if name == _CEILING:
-            self.ceiling_requested.emit()
+            self.study.tab_requested.emit("ceiling")
         else:
-            self.study.open(_focus("", Finding.__members__.get(name.upper())))
+            self.study.open(_focus("", Disagreement.__members__.get(name.upper())))
 
     def _open_pair(self, a: int, b: int) -> None:
         names = self.agreement.everyone.panel.names
@@ -155,33 +159,33 @@ class OverviewTab(StudyView):
     def _open_habit(self, rater: int, place: int) -> None:
         name = self.agreement.habits[rater].name
         by_title = {
-            "Missed": Focus(f"Missed by {name}", Finding.EXISTENCE, other=name),
-            "Added": Focus(f"Added by {name}", Finding.EXISTENCE, rater=name),
-            "Other class": Focus(f"Other class: {name}", Finding.CLASS, rater=name),
+            "Missed": Focus(f"Missed by {name}", Disagreement.EXISTENCE, other=name),
+            "Added": Focus(f"Added by {name}", Disagreement.EXISTENCE, rater=name),
+            "Other class": Focus(f"Other class: {name}", Disagreement.CLASS, rater=name),
         }
         title = _habit_columns(self.agreement.habits)[place].title
         self.study.open(by_title.get(title, Focus(name, rater=name, both_ways=True)))
 
     def _open_class(self, group: int, place: int) -> None:
         name = self.agreement.by_class()[group].name
-        self.study.open(_focus(name, _finding_in(place), classes=(name,)))
+        self.study.open(_focus(name, _disagreement_in(place), classes=(name,)))
 
     def _open_size(self, group: int, place: int) -> None:
         name = self.agreement.by_size()[group].name
-        self.study.open(_focus(name, _finding_in(place), size=name))
+        self.study.open(_focus(name, _disagreement_in(place), size=name))
 
     def _open_confusion(self, confusion: int, place: int) -> None:
         one = self.agreement.pairwise.confusions[confusion]
-        self.study.open(Focus(f"{one.a} or {one.b}", Finding.CLASS, classes=(one.a, one.b)))
+        self.study.open(Focus(f"{one.a} or {one.b}", Disagreement.CLASS, classes=(one.a, one.b)))
 
 
-def _finding_in(place: int) -> Finding | None:
-    return dict(enumerate(_FINDINGS, _FIRST_FINDING_COLUMN)).get(place)
+def _disagreement_in(place: int) -> Disagreement | None:
+    return dict(enumerate(_DISAGREEMENTS, _FIRST_DISAGREEMENT_COLUMN)).get(place)
 
 
-def _focus(name: str, finding: Finding | None, **narrowing: Any) -> Focus:
-    parts = name, "" if finding is None else _FINDINGS[finding][1]
-    return Focus(": ".join(filter(None, parts)), finding, **narrowing)
+def _focus(name: str, disagreement: Disagreement | None, **narrowing: Any) -> Focus:
+    parts = name, "" if disagreement is None else _DISAGREEMENTS[disagreement][1]
+    return Focus(": ".join(filter(None, parts)), disagreement, **narrowing)
 
 
 def _values(rows: Sequence[object], name: str) -> list[Any]:
@@ -195,7 +199,7 @@ def _group_columns(title: str, scores: Sequence[GroupScore]) -> list[Column]:
         Column("F1", _values(scores, "f1")),
         *(
             Column(heading, _values(scores, name), percent, tip)
-            for name, heading, tip in _FINDINGS.values()
+            for name, heading, tip in _DISAGREEMENTS.values()
         ),
     ]
 

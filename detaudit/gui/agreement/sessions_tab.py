@@ -15,7 +15,17 @@ from detaudit.gui.agreement.session_form import SessionForm
 from detaudit.gui.jobs import Job
 from detaudit.gui.state import AppState
 from detaudit.gui.views import View
-from detaudit.gui.widgets.basics import STRETCH, Choice, button, card, column, literal, row, text
+from detaudit.gui.widgets.basics import (
+    STRETCH,
+    Choice,
+    button,
+    card,
+    column,
+    literal,
+    row,
+    styled,
+    text,
+)
 from detaudit.gui.widgets.files import ask_for_files, ask_for_folder
 from detaudit.gui.widgets.table import Column, Table
 from detaudit.gui.widgets.tiles import OrEmpty
@@ -27,11 +37,14 @@ _STEPS = (
     "Send each annotator a pack: one file with the pictures and the guideline, which they open "
     "in detaudit and send back. Or let them take turns at this machine."
 )
+_DELETE_TIP = "Labels that were merged stay. Undo brings the session back."
 
 
 class SessionsTab(View):
     turn_requested = Signal(object, str)
     """A session and one of its annotators."""
+    results_requested = Signal(object)
+    """The names of a session's label sets."""
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
@@ -44,6 +57,8 @@ class SessionsTab(View):
         self.merge = button("Merge returned packs…", self._ask_what_to_merge)
         self.label_here = button("", self._request_turn)
         self.overwrite = button("Let it replace the merged work", self._merge_set_aside, "link")
+        self.results = button("See how they agree", self._request_results, "primary")
+        self.delete = button("Delete", self._delete, "link", _DELETE_TIP)
         self._lay_out()
         self.form.created.connect(self._show_created)
         self.table.row_chosen.connect(lambda _: self._name_turn())
@@ -80,6 +95,9 @@ class SessionsTab(View):
         )
         self.table.set_current_row(self.table.current_row or 0)
         self.table.fit_height(8)
+        comparable = sum(one.finished > 0 for one in rows) > 1
+        self.results.setVisible(comparable)
+        styled(self.write, "" if comparable else "primary")
         self._name_turn()
 
     def merge_packs(self, paths: Sequence[Path]) -> None:
@@ -93,12 +111,12 @@ class SessionsTab(View):
         self.log.setReadOnly(True)
         self.log.setPlaceholderText("What each merge did will be listed here.")
         current = card(
-            row(text("Session", "heading"), self.choice, self._facts, STRETCH),
+            row(text("Session", "heading"), self.choice, self._facts, STRETCH, self.delete),
             text(_STEPS, "muted", wrap=True),
             row(self.write, self.merge, self.label_here, STRETCH),
             self.table,
             (self.log, 1),
-            row(self.overwrite, STRETCH),
+            row(self.overwrite, STRETCH, self.results),
         )
         self.overwrite.hide()
         self.body = OrEmpty(current)
@@ -108,6 +126,13 @@ class SessionsTab(View):
         self.refresh()
         self.choice.set_value(name)
         self.refresh()
+
+    def _request_results(self) -> None:
+        label_sets = self.session.label_sets(self.state.dataset)
+        self.results_requested.emit(tuple(one.name for one in label_sets))
+
+    def _delete(self) -> None:
+        self.state.attempt(partial(self.state.project.delete_session, self.session.name))
 
     def _annotator(self) -> str:
         return self.session.annotators[self.table.current_row or 0]

@@ -31,6 +31,7 @@ class Study:
 class StudyState(QObject):
     changed = Signal()
     focus_changed = Signal()
+    tab_requested = Signal(str)
 
     def __init__(self, state: AppState, parent: QObject) -> None:
         super().__init__(parent)

@@ -37,7 +37,10 @@ class AgreementWorkspace(Workspace):
         self.with_run.clicked.connect(self._choose)
         self.tabs.currentChanged.connect(self._change_tab)
         self.study.focus_changed.connect(partial(self.tabs.setCurrentWidget, self.images))
-        self.overview.ceiling_requested.connect(partial(self.tabs.setCurrentWidget, self.ceiling))
+        self.study.tab_requested.connect(
+            lambda name: self.tabs.setCurrentWidget(getattr(self, name))
+        )
+        self.sessions.results_requested.connect(self._show_results)
         self.sessions.turn_requested.connect(self.turns.begin)
         self.turns.began.connect(self._begin_turn)
         self.turns.ended.connect(self._end_turn)
@@ -76,6 +79,11 @@ class AgreementWorkspace(Workspace):
 
     def _choose(self) -> None:
         self.study.choose(self.scope.value or (), self.with_run.isChecked())
+
+    def _show_results(self, label_sets: tuple[str, ...]) -> None:
+        self.scope.set_value(label_sets)
+        self._choose()
+        self.tabs.setCurrentWidget(self.overview)
 
     def _change_tab(self, index: int) -> None:
         self.state.keep_place(_PLACE, index)
