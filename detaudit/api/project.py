@@ -9,6 +9,7 @@ from detaudit.api.analysis import AnalysisMethods
 from detaudit.api.checks import CheckMethods
 from detaudit.api.importing import PathName, sources_from
 from detaudit.api.review import ReviewMethods
+from detaudit.editing.set_edits import with_free_names
 from detaudit.formats.sources import Sources
 from detaudit.progress import Progress, silent
 
@@ -36,6 +37,7 @@ class Project(ReviewMethods, CheckMethods, AnalysisMethods, AgreementMethods, Ac
         from detaudit.formats.reading import read_sources
 
         dataset = read_sources(sources or sources_from(**options), self.dataset, progress)
+        dataset = with_free_names(self.snapshot, dataset)
         trial = Project(dataset)
         if screen or repair:
             self.notes = trial.screen(repair=repair, since=self.dataset, progress=progress)

@@ -8,9 +8,15 @@ from pathlib import Path, PurePath, PurePosixPath
 
 from detaudit.boxes.dataset import Dataset, Picture
 from detaudit.exceptions import InputError
-from detaudit.images.headers import read_header
 from detaudit.images.pictures import PICTURE_SUFFIXES, PictureFile
 from detaudit.progress import Progress, tracked
+
+
+def has_lost_pictures(dataset: Dataset) -> bool:
+    """Whether a sample of the picture files is all gone, as when their folder has moved."""
+    sample = dataset.images.picture[:: 1 + len(dataset.images) // 20]
+    paths = [picture.path for picture in sample if isinstance(picture, PictureFile)]
+    return bool(paths) and not any(map(os.path.exists, paths))
 
 
 def relinked(dataset: Dataset, folder: Path, progress: Progress) -> tuple[Dataset, int]:
@@ -18,6 +24,8 @@ def relinked(dataset: Dataset, folder: Path, progress: Progress) -> tuple[Datase
 
     Among files of one name, the one whose folders agree furthest wins; a draw links nothing.
     """
+    from detaudit.images.headers import read_header
+
     images, by_stem = dataset.images, defaultdict(list)
     for directory, _, names in os.walk(folder.resolve()):
         progress("Looking for pictures", None)

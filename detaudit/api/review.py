@@ -8,8 +8,9 @@ import numpy as np
 
 from detaudit.api.importing import ImportMethods, PathName
 from detaudit.api.scoring import settings_from
-from detaudit.editing.changes import Edit
+from detaudit.editing.changes import Edit, VerdictChange
 from detaudit.editing.label_edits import cover, replace_labels
+from detaudit.editing.snapshot import Decision
 from detaudit.evaluation.settings import Settings
 from detaudit.exceptions import InputError
 from detaudit.progress import Progress, silent
@@ -147,7 +148,17 @@ class ReviewMethods(ImportMethods):
         edit = replace_labels(
             current, replace(original.labels, class_=merged), "Restore the imported labels"
         )
-        return edit.then(Edit("", cover(current, np.flatnonzero(~original.covered), covered=False)))
+        uncovering = cover(current, np.flatnonzero(~original.covered), covered=False)
+        verdicts = self.snapshot.verdicts
+        ignoring = [
+            key
+            for key, verdict in verdicts.items()
+            if key.label_set == current.name and verdict.decision is Decision.IGNORE_REGION
+        ]
+        before, after = [verdicts[key] for key in ignoring], [None] * len(ignoring)
+        return edit.then(
+            Edit("", [*uncovering, VerdictChange(keys=ignoring, before=before, after=after)])
+        )
 
     def _slices(self, result: "Result", expression: str) -> "list[Sliced]":
         from detaudit.analysis.slices import SAVED_SLICES, parse_slice, sliced
@@ -163,4 +174,6 @@ class ReviewMethods(ImportMethods):
         from detaudit.review.queue import Queue
 
         slices = self._slices(result, expression)
-        return Queue.of(Query(), result.label_set, result, slices, self.snapshot.verdicts)
+        return Queue.of(
+            Query(), result.dataset, result.label_set, result, slices, self.snapshot.verdicts
+        )

@@ -12,6 +12,7 @@ from detaudit.boxes.dataset import Dataset
 from detaudit.boxes.integrity import check_keys
 from detaudit.editing.changes import DocumentChange, Edit
 from detaudit.editing.journal import Entry, EntryState, Journal, MemoryJournal
+from detaudit.editing.set_edits import with_free_names
 from detaudit.editing.snapshot import Snapshot
 from detaudit.exceptions import InputError
 from detaudit.progress import Progress, silent
@@ -129,7 +130,7 @@ class StoredProject:
     def extend(self, dataset: Dataset, progress: Progress = silent) -> None:
         """Take on a dataset that only adds to this one: an import, in one transaction."""
         check_keys(dataset, since=self.dataset)
-        after = replace(self.snapshot, dataset=dataset)
+        after = replace(self.snapshot, dataset=with_free_names(self.snapshot, dataset))
         self._journal.extend(self.snapshot, after, progress)
         self.snapshot, self.history = after, self._without_redo()
 

@@ -4,7 +4,8 @@ Images and classes are only ever appended, so their keys (0, 1, 2, ...) last as 
 project. The ids that a source gave them are kept apart, in `source_id`.
 """
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, BinaryIO, Protocol, Self, TypeVar
@@ -15,6 +16,8 @@ from numpy.typing import ArrayLike
 from detaudit.boxes.arrays import Floats, Ints, Mask, Objects
 from detaudit.boxes.tables import ANY_CLASS, Labels, Predictions, objects
 from detaudit.exceptions import InputError
+
+_NUMBER = re.compile(r"\d+")
 
 
 class Picture(Protocol):
@@ -64,6 +67,41 @@ class Images:
     @cached_property
     def key_of(self) -> dict[str, int]:
         return {path: key for key, path in enumerate(self.path)}
+
+    def updated_from(self, later: "Images") -> "Images":
+        """With the later table's other images appended, and its pictures and attributes."""
+        new = [key for key, path in enumerate(later.path) if path not in self.key_of]
+        paths = [*self.path, *(later.path[key] for key in new)]
+        keys, nothing = [later.key_of.get(path) for path in paths], [None] * len(new)
+
+        def merged(own: Iterable[Any], theirs: Sequence[Any] | Objects) -> list[Any]:
+            pairs = zip([*own, *nothing], keys, strict=True)
+            return [
+                old if key is None or theirs[key] is None else theirs[key] for old, key in pairs
+            ]
+
+        return Images.of(
+            paths,
+            frame=np.vstack([self.frame, later.frame[new]]),
+            picture=merged(self.picture, later.picture),
+            source_id=merged(self.source_id, later.source_id),
+            extra=merged(self.extra, later.extra),
+            attributes={
+                name: merged(
+                    self.attributes.get(name, objects(None, len(self))),
+                    later.attributes.get(name, objects(None, len(later))),
+                )
+                for name in {**self.attributes, **later.attributes}
+            },
+        )
+
+    @cached_property
+    def by_name(self) -> Ints:
+        """The keys in the order of a file manager, in which img2 comes before img10."""
+        names = [
+            _NUMBER.sub(lambda digits: digits[0].zfill(20), path.casefold()) for path in self.path
+        ]
+        return np.array(sorted(range(len(self)), key=names.__getitem__), np.int32)
 
     @cached_property
     def tie_rank(self) -> Ints:

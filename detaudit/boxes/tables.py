@@ -46,6 +46,9 @@ class BoxTable:
     def columns(self) -> dict[str, NDArray[Any]]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
+    def equals(self, other: Self) -> bool:
+        return all(map(np.array_equal, self.columns().values(), other.columns().values()))
+
     @classmethod
     def concatenate(cls, tables: Sequence[Self]) -> Self:
         parts = [table.columns() for table in tables]

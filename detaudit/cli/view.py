@@ -3,6 +3,8 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from typer import Context
+
 from detaudit.cli.options import (
     OneSlice,
     RunName,
@@ -12,7 +14,6 @@ from detaudit.cli.options import (
     joined,
     with_option_groups,
 )
-from detaudit.evaluation.settings import Settings
 from detaudit.gui.launch import launch
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 @with_option_groups
 def command(
+    context: Context,
     sources: SourceOptions,
     options: SettingOptions,
     run: RunName = None,
@@ -29,18 +31,20 @@ def command(
 ) -> None:
     """Open the window on a project or on files."""
     sources.require_some()
-    defaults = asdict(Settings())
     given = {
-        name: value for name, value in asdict(options.settings).items() if value != defaults[name]
+        name: value
+        for name, value in asdict(options.settings).items()
+        if getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"
     }
 
     def begin(opener: "Opener") -> None:
         opener.view = {"settings": given, "slice": joined(slice), **({"run": run} if run else {})}
         if sources.project is None:
             opener.open_sources(sources.sources, sources.repair)
-        elif sources.has_files:
-            opener.open_project(sources.project, sources.sources, sources.repair)
-        else:
+        elif sources.project.is_dir():
             opener.open_paths([sources.project])
+        else:
+            extra = sources.sources if sources.has_files or sources.repair else None
+            opener.open_project(sources.project, extra, sources.repair)
 
     launch(begin, screenshot)

@@ -85,11 +85,14 @@ class ClassChange(Change):
         )
         if self.after is not None:
             kept = rows[key][1:3] if key < len(rows) else (None, None)
-            rows[key : key + 1] = [(self.after.name, *kept, self.after.merged_into)]
+            name = self.after.name
+            while self.after.merged_into == key and classes.key_of.get(name, key) != key:
+                name += "′"  # an import has taken the name that an undo wants back
+            rows[key : key + 1] = [(name, *kept, self.after.merged_into)]
         elif key == len(rows) - 1 and not self._in_use(snapshot):  # else an import has built on it
             rows.pop()
-        name, source_id, extra, merged_into = zip(*rows, strict=True) if rows else ((),) * 4
-        classes = Classes(name, source_id, extra, np.array(merged_into, np.int32))
+        names, source_id, extra, merged_into = zip(*rows, strict=True) if rows else ((),) * 4
+        classes = Classes(names, source_id, extra, np.array(merged_into, np.int32))
         return _with_dataset(snapshot, classes=classes)
 
     def _in_use(self, snapshot: Snapshot) -> bool:

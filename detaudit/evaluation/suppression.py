@@ -72,12 +72,15 @@ class Suppression:
         """The NMS IoU above which nothing changes, or next to nothing; None for a raw run."""
         overlap = self.overlaps(agnostic=agnostic).iou
         highest = float(overlap.max(initial=_USUAL_LOWEST_IOU))
-        for level in np.arange(6, 19) / 20:
+        for level in np.arange(6, 17) / 20:
             edge = level + 0.002  # saved coordinates are rounded
-            above = np.count_nonzero(overlap > edge) // 2
-            just_below = np.count_nonzero(overlap > level - 0.05) // 2 - above
-            if above and just_below >= 20 and above <= just_below / 10:
-                return EarlierNms(float(level), int(above))
+            near, above, far = (
+                int(np.count_nonzero(overlap > bound)) // 2
+                for bound in (edge - 0.05, edge, edge + 0.05)
+            )
+            is_cliff = near - above >= max(20, 5 * (above - far), 3 * above)
+            if above and is_cliff:
+                return EarlierNms(float(level), above)
         return EarlierNms(highest, 0) if highest < 0.85 else None
 
 

@@ -21,20 +21,24 @@ _GENERIC = {
 
 
 def set_names(paths: Sequence[Path], taken: Sequence[str]) -> list[str]:
-    """Each source's stem, or the nearest folder that tells it from the others."""
-    options = []
+    """Each source's stem or, if that says nothing, the nearest folder that tells it apart."""
+    stems, options = [], []
     for path in (Path(os.path.abspath(each)) for each in paths):
         names = [path.name if path.is_dir() else path.stem, *(up.name for up in path.parents[:3])]
+        stems.append(names[0])
         options.append([name for name in names if name and name.lower() not in _GENERIC] or names)
     chosen = []
     for position, own in enumerate(options):
         others = options[:position] + options[position + 1 :]
-        free = (
+        telling = (
             name
             for depth, name in enumerate(own)
-            if name not in taken and all(other[depth : depth + 1] != [name] for other in others)
+            if all(other[depth : depth + 1] != [name] for other in others)
         )
-        chosen.append(next(free, own[0]).encode(errors="replace").decode())
+        name = next(telling, own[0])
+        chosen.append(
+            (stems[position] if name in taken else name).encode(errors="replace").decode()
+        )
     return chosen
 
 

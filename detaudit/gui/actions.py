@@ -61,14 +61,14 @@ MENUS: dict[str, tuple[Action, ...]] = {
         ),
         Action(
             "box.far_edge",
-            "Move the right or bottom edge",
+            "Right or bottom edge",
             _arrows("Alt"),
             numbered=True,
             needs_canvas=True,
         ),
         Action(
             "box.near_edge",
-            "Move the left or top edge",
+            "Left or top edge",
             _arrows("Ctrl"),
             numbered=True,
             needs_canvas=True,
@@ -85,6 +85,7 @@ MENUS: dict[str, tuple[Action, ...]] = {
         Action("class.merge", "Merge the class into…"),
         Action("image.checked", "Mark the image checked, and go on", "Space"),
         Action("image.empty", "Mark the image checked and empty", "Shift+Space"),
+        Action("image.unmark", "Mark the image not checked"),
         Action("image.skip", "Skip the image", "Ctrl+Space"),
     ),
     "Go": (

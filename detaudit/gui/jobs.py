@@ -51,7 +51,8 @@ class Activity(QObject):
 
     def cancel_all(self) -> None:
         for job in list(self.running):
-            job.cancel()
+            if not job.outlives_project:
+                job.cancel()
 
     def _call(self, call: Callable[[], object]) -> None:
         call()
@@ -67,14 +68,23 @@ class Job(QObject):
 
     A new request cancels the one that is running. With `keeps_up`, the running one finishes and
     is delivered first, so that a dragged slider gives a stream of answers. Jobs without a `title`
-    never appear in the status line.
+    never appear in the status line. One that `outlives_project`, such as saving a file, is left to
+    finish when the project or the window closes.
     """
 
     finished = Signal()
     """A request has ended, in whatever way."""
 
-    def __init__(self, parent: QObject, title: str = "", *, keeps_up: bool = False) -> None:
-        super().__init__(parent)
+    def __init__(
+        self,
+        parent: QObject,
+        title: str = "",
+        *,
+        keeps_up: bool = False,
+        outlives_project: bool = False,
+    ) -> None:
+        super().__init__(activity() if outlives_project else parent)
+        self.outlives_project = outlives_project
         self.title, self.keeps_up = title, keeps_up
         self._waiting: Request | None = None
         self._activity = activity()

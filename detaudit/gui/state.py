@@ -34,6 +34,8 @@ class AppState(QObject):
     result_changed = Signal()
     image_changed = Signal()
     place_changed = Signal()
+    replayed = Signal(object)
+    """An `Entry` on the current image has been undone or redone."""
     message = Signal(str, bool)
     """A sentence for the user, and whether it reports a problem."""
     review_requested = Signal(object)
@@ -219,4 +221,5 @@ class AppState(QObject):
         elif self.attempt(step):
             if entry.image is not None:
                 self.show_image(entry.image)
+                self.replayed.emit(entry)
             self.notify(f"{verb}: {entry.description}")

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from detaudit.boxes.arrays import Floats
 from detaudit.boxes.dataset import LabelSet, Run
 from detaudit.boxes.overlap import iou
-from detaudit.editing.changes import Edit
+from detaudit.editing.changes import Edit, LabelChange, VerdictChange
 from detaudit.editing.label_edits import add_labels, change_labels, delete_labels
 from detaudit.evaluation.cause_names import Cause
 from detaudit.evaluation.items import Items
@@ -27,12 +28,23 @@ class Fix(NamedTuple):
 
 
 def accept(run: Run, row: int, label_set: LabelSet) -> Edit:
-    prediction, labels = run.predictions[[row]], label_set.labels
-    alike = (labels.image == prediction.image[0]) & (labels.class_ == prediction.class_[0])
-    if (iou(labels.box[alike], prediction.box) > _SAME_BOX).any():
-        raise InputError("This prediction is a label already")
-    where = {"image": prediction.image, "class_": prediction.class_, "box": prediction.box}
-    return add_labels(label_set, **where, accepted_from=run.name, verb="Accept")
+    prediction = run.predictions[[row]]
+    return add_once(
+        label_set, prediction.image[0], prediction.class_[0], prediction.box[0], run.name, _SAME_BOX
+    )
+
+
+def add_once(
+    label_set: LabelSet, image: int, class_: int, box: Floats, run: str, same_from: float
+) -> Edit:
+    """Refuses an object that has a label of its class by now, overlapping by over `same_from`."""
+    labels = label_set.labels
+    alike = (labels.image == image) & (labels.class_ == class_)
+    if (iou(labels.box[alike], box) > same_from).any():
+        raise InputError("This object has a label already")
+    return add_labels(
+        label_set, image=image, class_=class_, box=box, accepted_from=run, verb="Accept"
+    )
 
 
 def snap(run: Run, row: int, label_id: int, label_set: LabelSet) -> Edit:
@@ -72,3 +84,19 @@ def fix_for(result: Result, items: Items, index: int) -> Fix | None:
     if label_id is not None and cause in (Cause.UNDETECTED, Cause.TAKEN):
         return Fix("Delete the label", partial(delete_labels, ids=label_id))
     return None
+
+
+def box_touched_by(edit: Edit, label_set: LabelSet, run: str | None) -> BoxKey | None:
+    """The one box that an edit was about, if it is to be seen with this label set and run."""
+    keys: list[BoxKey] = []
+    for change in edit.changes:
+        if isinstance(change, VerdictChange) and len(change.keys) == 1:
+            judged = change.keys[0]
+            if (judged.run, judged.label_set) == (run, label_set.name):
+                keys.insert(0, BoxKey(judged.is_miss, judged.id))
+        elif isinstance(change, LabelChange) and change.label_set == label_set.name:
+            keys += [
+                BoxKey(True, id_)
+                for id_ in (*change.before.id[:1].tolist(), *change.after.id[:1].tolist())
+            ]
+    return next((key for key in keys if not key.is_label or key.id in label_set.labels.id), None)

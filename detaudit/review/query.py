@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any
 
-from detaudit.editing.snapshot import Decision
+import msgspec
+
 from detaudit.evaluation.cause_names import Cause
 from detaudit.review.picks import Pick
+
+UNJUDGED = "unjudged"
 
 
 class Show(StrEnum):
@@ -34,31 +37,19 @@ class Query:
     class_: int | None = None
     slice: str = ""
     """By size or attribute, within the top bar's slice."""
-    verdict: Decision | Literal["none"] | None = None
+    verdict: str | None = None
+    """A `Decision`, or `UNJUDGED`."""
     order: Order = Order.IMAGE
     reverse: bool = False
     pick: Pick | None = None
     """Takes the place of `show`."""
 
     def as_document(self) -> dict[str, Any]:
-        """The choices that are worth keeping for another day."""
-        return {
-            name: getattr(self, name) for name in ("show", "slice", "verdict", "order", "reverse")
-        }
+        return {name: value for name, value in vars(self).items() if name != "pick"}
 
     @classmethod
     def from_document(cls, kept: Any) -> "Query":
         try:
-            verdict = (
-                kept["verdict"] if kept["verdict"] in (None, "none") else Decision(kept["verdict"])
-            )
-            show, order = Show(kept["show"]), Order(kept["order"])
-            return cls(
-                show,
-                slice=str(kept["slice"]),
-                verdict=verdict,
-                order=order,
-                reverse=bool(kept["reverse"]),
-            )
-        except (KeyError, TypeError, ValueError):
+            return msgspec.convert(kept, cls)
+        except msgspec.ValidationError:
             return cls()

@@ -9,7 +9,7 @@ import numpy as np
 from detaudit.analysis.slices import Sliced
 from detaudit.boxes.arrays import Ints, Mask
 from detaudit.boxes.conventions import sizes
-from detaudit.boxes.dataset import LabelSet
+from detaudit.boxes.dataset import Dataset, Images, LabelSet
 from detaudit.editing.snapshot import Decision, ErrorKey, Verdict
 from detaudit.evaluation.items import Items, items_of, unscored_items
 from detaudit.evaluation.result import Result
@@ -33,6 +33,7 @@ class Queue:
     def of(
         cls,
         query: Query,
+        dataset: Dataset,
         label_set: LabelSet,
         result: Result | None,
         slices: list[Sliced],
@@ -46,7 +47,7 @@ class Queue:
         if query.class_ is not None:
             wanted &= items.class_ == query.class_
         rows = np.flatnonzero(wanted)
-        rows = rows[_order(items[rows], query)]
+        rows = rows[_order(items[rows], query, dataset.images)]
         return cls(query, result.run.name if result else "", label_set.name, items[rows], verdicts)
 
     def judged_by(self, verdicts: Mapping[ErrorKey, Verdict]) -> "Queue":
@@ -90,6 +91,17 @@ class Queue:
             int(waiting[np.searchsorted(waiting, start) % len(waiting)]) if len(waiting) else None
         )
 
+    def place_of_image(self, images: Images, image: int, otherwise: int) -> int:
+        """Where to start from an image: its first box without a verdict, or the next image's."""
+        here = self.items.image == image
+        if not here.any() and self.query.order is Order.IMAGE and not self.query.reverse:
+            turn = np.argsort(images.by_name)
+            here = turn[self.items.image] > turn[image]
+        if not here.any():
+            return otherwise
+        waiting = self.next_unjudged(first := int(here.argmax()))
+        return waiting if waiting is not None and here[waiting] else first
+
     def place_after(self, earlier: "Queue", index: int) -> int:
         """Where the earlier queue's item is now or, if it has gone, the next one that has not."""
         later = earlier._codes[index:]
@@ -122,8 +134,14 @@ class Queue:
         wanted = self.query.verdict
         if wanted is None:
             return np.ones(len(self.candidates), bool)
-        mask: Mask = self._decisions == (_UNJUDGED if wanted == "none" else DECISIONS.index(wanted))
+        code = DECISIONS.index(wanted) if wanted in DECISIONS else _UNJUDGED
+        mask: Mask = self._decisions == code
         return mask
+
+
+def shuffled(ids: Ints, is_label: Mask) -> Ints:
+    """An order unrelated to the boxes, in which any two always keep their turn."""
+    return np.argsort((2 * ids + is_label).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15))
 
 
 def _codes(items: Items) -> Ints:
@@ -175,12 +193,12 @@ def _scored(query: Query, result: Result, slices: list[Sliced]) -> Items:
     )
 
 
-def _order(items: Items, query: Query) -> Ints:
+def _order(items: Items, query: Query, images: Images) -> Ints:
     """Undefined values go last either way."""
     if query.order is Order.IMAGE:
-        order = np.lexsort((items.box[:, 0], items.image))
+        order = np.lexsort((items.box[:, 0], np.argsort(images.by_name)[items.image]))
         return order[::-1] if query.reverse else order
     if query.order is Order.RANDOM:
-        return np.argsort(_codes(items).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15))
+        return shuffled(items.id, items.is_label)
     values = {Order.SCORE: items.score, Order.SIZE: sizes(items.box), Order.OVERLAP: items.overlap}
     return np.argsort(values[query.order] * (1 if query.reverse else -1), kind="stable")

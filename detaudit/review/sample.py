@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from detaudit.analysis.intervals import wilson
+from detaudit.boxes.tables import Labels
 from detaudit.editing.snapshot import Decision, ErrorKey, Verdict
 from detaudit.review.picks import Pick
-from detaudit.review.queue import Queue
+from detaudit.review.queue import Queue, shuffled
 from detaudit.wording import percent
 
 SAMPLE_SIZE = 200
@@ -65,11 +66,15 @@ class Sample:
         ids = np.array(self.label_ids, np.int64), np.array(self.prediction_rows, np.int64)
         return Pick("Random sample", *ids)
 
-    def estimate(self, verdicts: Mapping[ErrorKey, Verdict]) -> Estimate:
-        keys = [
-            ErrorKey(self.run, self.label_set, is_miss, id_)
-            for is_miss, ids in ((True, self.label_ids), (False, self.prediction_rows))
-            for id_ in ids
-        ]
-        decisions = [verdicts[key].decision for key in keys if key in verdicts]
+    def estimate(self, verdicts: Mapping[ErrorKey, Verdict], labels: Labels) -> Estimate:
+        """Up to the first error without a verdict: those judged out of turn are not random."""
+        ids = np.array([*self.label_ids, *self.prediction_rows], np.int64)
+        is_miss = np.arange(len(ids)) < len(self.label_ids)
+        is_deleted = is_miss & (labels.rows_of(ids) < 0)
+        decisions = []
+        for place in shuffled(ids, is_miss).tolist():
+            key = ErrorKey(self.run, self.label_set, bool(is_miss[place]), int(ids[place]))
+            if key not in verdicts and not is_deleted[place]:
+                break
+            decisions.append(verdicts[key].decision if key in verdicts else Decision.LABEL_WRONG)
         return Estimate(decisions.count(Decision.LABEL_WRONG), len(decisions), self.population)

@@ -5,9 +5,12 @@ from typing import Literal
 from detaudit.boxes.dataset import LabelSet
 from detaudit.checks.suspects import Suspects
 from detaudit.editing.changes import DocumentChange, Edit
-from detaudit.editing.label_edits import add_labels, change_labels, delete_labels
+from detaudit.editing.label_edits import change_labels, delete_labels
 from detaudit.editing.snapshot import Snapshot
 from detaudit.exceptions import InputError
+from detaudit.review.fixes import add_once
+
+_SAME_OBJECT = 0.7
 
 Settlement = Literal["fixed", "dismissed"]
 FIX_TITLES = {
@@ -41,8 +44,7 @@ def _fix(label_set: LabelSet, suspects: Suspects, row: int) -> Edit:
     class_, box = suspects.fix_class[row], suspects.fix_box[row]
     match suspects.kind[row]:
         case "missing":
-            image = suspects.image[row]
-            return add_labels(label_set, image=image, class_=class_, box=box, accepted_from=run)
+            return add_once(label_set, suspects.image[row], class_, box, run, _SAME_OBJECT)
         case "class":
             return change_labels(
                 label_set, id_, class_=class_, accepted_from=run, verb="Reclassify"

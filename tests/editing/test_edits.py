@@ -8,6 +8,7 @@ from detaudit.editing.class_edits import create_class, merge_classes
 from detaudit.editing.geometry import WHOLE_BOX, dragged, edges_near
 from detaudit.editing.label_edits import add_labels, change_labels, delete_labels
 from detaudit.editing.review_edits import judge
+from detaudit.editing.set_edits import remove_run
 from detaudit.editing.snapshot import Decision, ErrorKey, Verdict
 from detaudit.evaluation.result import evaluate
 from tests.editing.random_edits import contents, random_edit, random_step
@@ -98,6 +99,9 @@ def test_ignoring_errors_takes_them_out_of_the_counts():
     project.apply(judge(project.snapshot, keys, Verdict(Decision.IGNORE_REGION)))
     counts = project.evaluate(score=0).counts
     assert (counts["fp"], counts["fn"], counts["ignored"]) == (0, 0, 1)
+    project.apply(judge(project.snapshot, keys, Verdict(Decision.MODEL_WRONG)))
+    counts = project.evaluate(score=0).counts
+    assert (counts["fp"], counts["fn"], len(project.dataset.label_set().labels)) == (1, 1, 1)
 
 
 @pytest.mark.parametrize(
@@ -117,6 +121,15 @@ def test_an_impossible_edit_changes_nothing(bad):
         project.apply(bad(project.dataset))
     assert project.snapshot is before
     assert not project.history
+
+
+def test_a_removed_runs_name_is_not_given_to_another():
+    project = Project(one_image([[0, 0, 9, 9]], [[0, 0, 9, 9]]))
+    run = project.dataset.run()
+    project.apply(remove_run(project.dataset, "run"))
+    project.extend(replace(project.dataset, runs=(run,)))
+    project.undo()
+    assert [run.name for run in project.dataset.runs] == ["run", "run-2"]
 
 
 def test_undoing_a_class_that_an_import_has_used_keeps_it():

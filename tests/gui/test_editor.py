@@ -26,14 +26,16 @@ def test_a_folder_of_pictures_is_labelled_from_scratch(app, tmp_path):
     canvas = app.open(detaudit.load(images=tmp_path / "images")).editor.canvas
     app.press("W")
     app.drag_image(canvas, (100, 100), (200, 180))
+    app.type("dog")
+    app.press("Return")
+    app.drag_image(canvas, (700, 400), (500, 300))
     app.press("C")
     app.type("cat")
     app.press("Return")
-    app.drag_image(canvas, (700, 400), (500, 300))
     app.press("Space", "Shift+Space")
 
     assert labels(app).box.tolist() == [near([100, 100, 100, 80]), near([500, 300, 140, 100])]
-    assert [app.state.dataset.classes.name[key] for key in labels(app).class_] == ["cat", "cat"]
+    assert [app.state.dataset.classes.name[key] for key in labels(app).class_] == ["dog", "cat"]
     marks = app.state.project.snapshot.marks
     assert [mark.state for mark in marks.values()] == [ImageState.CHECKED, ImageState.EMPTY]
     assert app.state.image == 2

@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 import detaudit
 from detaudit.editing.snapshot import Decision
 from detaudit.evaluation.outcomes import Outcome
+from detaudit.gui.metrics.errors_tab import ErrorsTab
 from detaudit.review.query import Query, Show
 from detaudit.review.styles import GREEN
 from tests.files import write_small_set
@@ -187,12 +188,9 @@ def test_history_shows_the_figures_before_and_after(app, review):
 
 
 def test_bars_and_cells_open_their_boxes(app, review):
-    from detaudit.gui.metrics.errors_tab import ErrorsTab
-
     metrics = app.workspace("metrics")
-    tab = metrics.findChild(ErrorsTab) or metrics.show_tab("Errors")
-    tab.parent().parent().setCurrentWidget(tab)
-    app.settle()
+    app.press("Ctrl+Tab", "Ctrl+Tab")
+    tab = metrics.findChild(ErrorsTab)
     app.click(tab.matrix.viewport(), tab.matrix.cell_rect(1, 0).center())
     assert (review.queue.title.text(), review.queue.grid.count) == ("bus found as car", 1)
     app.workspace("metrics")
@@ -211,3 +209,30 @@ def test_a_suspect_is_fixed_with_one_key(app, tmp_path):
     assert app.state.label_set is not before
     assert review.suspects.current == 2
     assert sorted(app.state.project.snapshot.documents.values()) == ["dismissed", "fixed"]
+
+
+def test_undo_returns_to_the_box_so_that_a_slip_can_be_mended(app, review):
+    app.press("N")
+    first = review.review.selected
+    app.press("M", "Ctrl+Z", "L")
+    ((key, verdict),) = app.state.project.snapshot.verdicts.items()
+    assert (key[2:], verdict.decision) == (first, Decision.LABEL_WRONG)
+
+
+def test_a_bulk_verdict_keeps_each_errors_note(app, review):
+    app.press("N", "T")
+    app.type("glare")
+    app.press("Return", "U", "Ctrl+A", "M")
+    notes = [verdict.note for verdict in app.state.project.snapshot.verdicts.values()]
+    assert (decisions(app), notes) == ([Decision.MODEL_WRONG] * 7, ["glare", *[""] * 6])
+
+
+def test_next_error_starts_from_the_image_on_show(app, review):
+    app.press("D", "D", "N")
+    assert (app.state.image, review.editor.selected_box.tolist()) == (2, [50, 300, 12, 10])
+
+
+def test_verdicts_given_out_of_turn_do_not_sway_a_sample(app, review):
+    app.click(review.queue.sample)
+    app.press("N", "L")
+    assert review.queue.title.text().startswith("Judge these in order")

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -110,9 +111,44 @@ def test_changed_sources_are_noticed_and_no_edit_is_lost(app, tmp_path):
     gt.write_text(gt.read_text().replace("bus", "coach"))
     reopen(app, gt, pred)
     assert "coach" in app.state.dataset.classes.name
-    assert str(first) in app.window.notice.text.text()
-    with detaudit.open(first) as earlier:
-        assert len(earlier.history) == 1
+    app.click(app.window.notice.offered)
+    assert (app.state.project.path, len(app.state.project.history)) == (first, 1)
+
+
+def test_copied_files_and_new_pictures_reopen_the_same_project(app, tmp_path):
+    gt, pred = write_small_set(tmp_path)
+    reopen(app, gt, pred)
+    app.press("N", "F")
+    for path in (gt, pred):
+        os.utime(path, (0, 0))
+    reopen(app, gt, pred)
+    assert (len(app.state.project.history), len(app.state.dataset.runs)) == (1, 1)
+
+    pictures = tmp_path / "images"
+    drop(app, pictures)
+    app.press("Space")
+    shutil.copy(pictures / "street1.jpg", pictures / "street0.jpg")
+    drop(app, pictures)
+    assert (len(app.state.project.history), app.state.label_set.covered.sum()) == (1, 5)
+
+
+def test_the_files_lead_to_wherever_their_project_was_saved(app, tmp_path):
+    gt, pred = write_small_set(tmp_path)
+    reopen(app, gt, pred)
+    app.window.opener.save_as(tmp_path / "mine.detaudit")
+    app.settle()
+    reopen(app, gt, pred)
+    assert app.state.project.path == tmp_path / "mine.detaudit"
+
+
+def test_moved_pictures_are_noticed_and_can_be_found(app, tmp_path, monkeypatch):
+    with detaudit.load(*write_small_set(tmp_path)) as project:
+        project.save_as(tmp_path / "site.detaudit")
+    (tmp_path / "images").rename(tmp_path / "moved")
+    monkeypatch.setattr("detaudit.gui.shell.opener.ask_for_folder", lambda *_: tmp_path)
+    drop(app, tmp_path / "site.detaudit")
+    app.click(app.window.notice.offered)
+    assert app.window.notice.text.text() == "Found 4 pictures."
 
 
 def test_a_project_being_edited_elsewhere_opens_read_only(app, tmp_path):

@@ -26,7 +26,7 @@ class PictureLoader(QObject):
         self._kept: OrderedDict[Picture, Pyramid | InputError] = OrderedDict()
         self._wanted: list[Picture] = []
         self._loading: dict[Job, Picture] = {}
-        self._jobs = [Job(self) for _ in range(_WORKERS)]
+        self._jobs = [Job(self, outlives_project=True) for _ in range(_WORKERS)]
 
     def peek(self, picture: Picture) -> Pyramid | InputError | None:
         if picture in self._kept:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import starmap
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
@@ -14,11 +16,18 @@ from detaudit.review.overlay import Layer
 from detaudit.review.styles import Style
 
 _CROWD = 250  # with more boxes in view, lines go thin: wide ones cost several times as much
-_MOST_CAPTIONS = 50
+_MOST_CAPTIONS, _FEW, _NARROW = 50, 12, 48
 _FADED = 0.6
 _TINY, _SMALL, _RING = 11, 18, 13
 _OUTSIDE = np.array([-1, -1, 1, 1])  # lines go around the pixels that a box holds
 _HALO = QColor(0, 0, 0, 105)
+
+
+class _Stroke(NamedTuple):
+    rects: Sequence[QRectF]
+    style: Style
+    thin: bool
+    faded: bool
 
 
 def as_image(pixels: Pixels) -> QImage:
@@ -40,39 +49,45 @@ def pen_for(style: Style, thin: bool = False) -> QPen:
     return pen
 
 
-def paint_boxes(
-    painter: QPainter,
-    rects: Sequence[QRectF],
-    style: Style,
-    *,
-    thin: bool = False,
-    halo: bool = True,
-) -> None:
-    """The halo, a dark line under the coloured one, keeps it legible on a bright picture."""
-    if halo and style.opacity == 1:
-        painter.setPen(QPen(_HALO, (1 if thin else style.width) + 2, j=Qt.PenJoinStyle.MiterJoin))
-        painter.drawRects(rects)
-    painter.setPen(pen_for(style, thin))
-    painter.drawRects(rects)
+def paint_boxes(painter: QPainter, rects: Sequence[QRectF], style: Style) -> None:
+    _paint_strokes(painter, [_Stroke(rects, style, thin=False, faded=False)], halos=True)
 
 
 def paint_layers(
     painter: QPainter, layers: Sequence[Layer], window: Window, size: QSize, captions: bool
 ) -> None:
+    layers = [layer for layer in layers if len(layer.box)]
     placed = [_in_view(layer.box, window, size) for layer in layers]
     crowded = sum(len(rows) for rows, _ in placed) > _CROWD
+    strokes = []
+    for layer, (_, boxes) in zip(layers, placed, strict=True):
+        # A wide line would hide what is in a small box.
+        thin = (boxes[:, 2:].max(axis=1) < _SMALL) | crowded | layer.faded
+        for is_thin in np.unique(thin).tolist():
+            rects = list(starmap(QRectF, (boxes[thin == is_thin] + _OUTSIDE).tolist()))
+            strokes.append(_Stroke(rects, layer.style, is_thin, layer.faded))
+    _paint_strokes(painter, strokes, halos=not crowded)
     for layer, (rows, boxes) in zip(layers, placed, strict=True):
-        painter.setOpacity(_FADED if layer.faded else 1)
-        small = boxes[:, 2:].max(axis=1) < _SMALL  # a wide line would hide what is inside
-        for group, thin in ((boxes[small], True), (boxes[~small], crowded or layer.faded)):
-            if len(group):
-                rects = [QRectF(*box) for box in (group + _OUTSIDE).tolist()]
-                paint_boxes(painter, rects, layer.style, thin=thin, halo=not crowded)
         if len(rows) and not crowded:
             _paint_details(painter, layer, rows, boxes, window)
-    painter.setOpacity(1)
     if captions:
         _paint_captions(painter, layers, placed, size)
+
+
+def _paint_strokes(painter: QPainter, strokes: Sequence[_Stroke], *, halos: bool) -> None:
+    """Dark halos keep lines legible on a bright picture. All go first, so as to darken no line."""
+    for rects, style, thin, faded in strokes:
+        if halos and style.opacity == 1:
+            painter.setOpacity(_FADED if faded else 1)
+            painter.setPen(
+                QPen(_HALO, (1 if thin else style.width) + 2, j=Qt.PenJoinStyle.MiterJoin)
+            )
+            painter.drawRects(rects)
+    for rects, style, thin, faded in strokes:
+        painter.setOpacity(_FADED if faded else 1)
+        painter.setPen(pen_for(style, thin))
+        painter.drawRects(rects)
+    painter.setOpacity(1)
 
 
 def _in_view(boxes: Floats, window: Window, size: QSize) -> tuple[Ints, Floats]:
@@ -90,6 +105,7 @@ def _paint_details(
     painter: QPainter, layer: Layer, rows: Ints, boxes: Floats, window: Window
 ) -> None:
     painter.save()
+    painter.setOpacity(_FADED if layer.faded else 1)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(QPen(QColor(layer.style.colour), 1))
     if layer.tied_to is not None:
@@ -113,14 +129,6 @@ def _paint_captions(
     font.setPixelSize(11)
     painter.setFont(font)
     metrics, taken, tried = painter.fontMetrics(), list[QRectF](), 0
-    many = (
-        sum(
-            len(rows)
-            for layer, (rows, _) in zip(layers, placed, strict=True)
-            if layer.style.prominent and not layer.faded
-        )
-        > 25
-    )
     for layer, (rows, boxes) in zip(layers[::-1], placed[::-1], strict=True):
         if layer.caption is None or layer.faded or not layer.style.prominent:
             continue
@@ -128,7 +136,7 @@ def _paint_captions(
         ink = Qt.GlobalColor.black if fill.lightnessF() > 0.44 else Qt.GlobalColor.white
         for index in np.argsort(-boxes[:, 2], kind="stable").tolist():
             x, y, w, h = boxes[index].tolist()
-            if tried >= _MOST_CAPTIONS or (many and w < 48):
+            if tried >= _MOST_CAPTIONS or (len(rows) > _FEW and w < _NARROW):
                 break
             tried += 1
             words = metrics.elidedText(

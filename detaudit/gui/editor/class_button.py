@@ -42,7 +42,7 @@ class ClassButton(QPushButton):
     def handlers(self) -> Handlers:
         handlers: Handlers = {"class.digit": self._choose_nth, "class.choose": self._ask}
         if not self._fixed and self.key is not None:
-            handlers |= {"class.rename": self._ask_new_name, "class.merge": self._ask_merge}
+            handlers |= {"class.rename": self.ask_new_name, "class.merge": self._ask_merge}
         return handlers
 
     def _name(self) -> str:
@@ -71,7 +71,7 @@ class ClassButton(QPushButton):
         names = list(state.dataset.classes.key_of)
         ClassPrompt(self, "Type a class", names, choose, new_name="" if self._fixed else "Create")
 
-    def _ask_new_name(self) -> None:
+    def ask_new_name(self) -> None:
         state, key = self._state, self.key or 0
 
         def rename(name: str) -> None:

@@ -64,7 +64,7 @@ class BoxEditor(View):
         self.setFocusProxy(self.canvas)
 
         self.canvas.clicked.connect(self._select_at)
-        self._mouse.drawn.connect(self._add)
+        self._mouse.drawn.connect(self._add_drawn)
         self._mouse.reshaped.connect(lambda box: self._change("Reshape", box=box))
         self._classes.chosen.connect(self._reclassify)
         self.follow(state.image_changed, state.dataset_changed)
@@ -177,12 +177,16 @@ class BoxEditor(View):
             self.select(None)
         self.set_drawing(False)
 
-    def _add(self, box: Floats, kind: int = LabelKind.OBJECT, verb: str = "Draw") -> None:
-        class_ = self._classes.key_for_new_box()
-        label_set, image = self._label_set(), self.state.image
-        if class_ is not None and self.state.apply(
-            add_labels(label_set, image=image, class_=class_, box=box, kind=kind, verb=verb)
-        ):
+    def _add_drawn(self, box: Floats) -> None:
+        is_first_class = self._classes.key is None
+        if (class_ := self._classes.key_for_new_box()) is not None:
+            self._add_label("Draw", box=box, class_=class_)
+            if is_first_class:
+                self._classes.ask_new_name()
+
+    def _add_label(self, verb: str, **columns: Any) -> None:
+        label_set = self._label_set()
+        if self.state.apply(add_labels(label_set, image=self.state.image, verb=verb, **columns)):
             self.select(BoxKey(True, label_set.next_id))
 
     def _label_to_edit(self) -> Labels | None:
@@ -216,7 +220,7 @@ class BoxEditor(View):
         if (label := self._label_to_edit()) is not None:
             step = np.full(2, round(_COPY_OFFSET / self.canvas.view.scale, 2))
             box = dragged(label.box[0], WHOLE_BOX, step, self.canvas.frame)
-            self._add(box, int(label.kind[0]), "Duplicate")
+            self._add_label("Duplicate", box=box, class_=label.class_, kind=label.kind)
 
     def _toggle_ignored(self) -> None:
         if (label := self._label_to_edit()) is not None and label.is_object[0]:

@@ -64,7 +64,7 @@ class ErrorsTab(View):
         self.costs.show_bars(
             [
                 Bar(
-                    cause.title,
+                    "Missed labels" if cause is Cause.UNDETECTED else cause.title,
                     cost.gain or 0,
                     figure(None) if cost.gain is None else f"+{figure(cost.gain)}",
                     f"{counted(cost.errors, 'error')} at any score. Each type is mended alone "

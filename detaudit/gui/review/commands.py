@@ -1,7 +1,6 @@
 """Verdicts on errors, and edits that take a prediction's word."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from detaudit.boxes.dataset import LabelSet
@@ -82,15 +81,9 @@ class ReviewCommands:
             self._review.advance(labels_changed=True, mended=fix.mends)
 
     def _judging(self, decision: Decision | None, note: str | None) -> Edit:
-        verdict = None
-        if decision is not None:
-            earlier = self.verdict or Verdict(decision)
-            verdict = (
-                replace(earlier, decision=decision)
-                if note is None
-                else Verdict.noted(decision, note)
-            )
-        return judge(self._state.project.snapshot, self.targets, verdict, self._state.image)
+        state, verdict = self._state, Verdict.noted(decision, note or "") if decision else None
+        snapshot = state.project.snapshot
+        return judge(snapshot, self.targets, verdict, state.image, keep_notes=note is None)
 
     def _commit(self, edit: Callable[[], Edit]) -> bool:
         state = self._state

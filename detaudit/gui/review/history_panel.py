@@ -138,7 +138,9 @@ class HistoryPanel(View):
             if state.label_set is not label_set:
                 self._restore()  # it was edited meanwhile
             elif state.apply(edit):
-                state.notify("The imported labels are back. Undo returns to your edits.")
+                classes = state.dataset.classes
+                merged = ", but merged classes stay merged" * (len(classes.in_use) < len(classes))
+                state.notify(f"The imported labels are back{merged}. Undo returns to your edits.")
 
         self._restoring.start(
             lambda progress: state.project.restoring_edit(label_set.name, progress), apply

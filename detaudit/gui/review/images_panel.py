@@ -54,6 +54,7 @@ class ImagesPanel(View):
             "image.next": partial(self.step, 1),
             "image.previous": partial(self.step, -1),
             "image.checked": partial(self._mark, ImageState.CHECKED),
+            "image.unmark": partial(self.set_mark, None),
             "image.empty": partial(self._mark, ImageState.EMPTY),
         }
 
@@ -68,7 +69,7 @@ class ImagesPanel(View):
         listed = passing(self.filter.value, counts, labels, checked) & self._matching_names()
         if state.sliced is not None:
             listed &= state.sliced.images
-        rows: Ints = np.flatnonzero(listed)
+        rows = images.by_name[listed[images.by_name]]
         self._banner.setVisible(pick is not None and len(pick.images) > 0)
         if pick is not None and len(pick.images):
             rows = pick.images[listed[pick.images]]
@@ -125,13 +126,15 @@ class ImagesPanel(View):
         return self._named[2]
 
     def _mark(self, wanted: ImageState) -> None:
-        """The same key again takes the mark off."""
-        state = self.state
-        earlier = state.project.snapshot.marks.get(ImageKey(state.label_set.name, state.image))
-        mark = None if earlier and earlier.state is wanted else Mark(wanted)
-        edit = partial(mark_image, state.project.snapshot, state.label_set, state.image, mark)
-        if state.attempt(lambda: state.project.apply(edit())) and mark:
+        if self.set_mark(Mark(wanted)):
             self.step(1)
+
+    def set_mark(self, mark: Mark | None) -> bool:
+        state = self.state
+        if mark == state.project.snapshot.marks.get(ImageKey(state.label_set.name, state.image)):
+            return True
+        edit = partial(mark_image, state.project.snapshot, state.label_set, state.image, mark)
+        return state.attempt(lambda: state.project.apply(edit()))
 
 
 def _colour_of(counts: Ints, colour: str | None, row: int) -> str | None:

@@ -121,7 +121,7 @@ class Inspector(View):
             return [
                 state.dataset.classes.name_of(label.class_[0]),
                 kind,
-                "",
+                f"{hint('class.choose', 'Set its class')}. {hint('image.checked', 'Finish')}.",
                 "\n".join([_geometry(label.box[0]), *facts]),
             ]
 

@@ -19,7 +19,7 @@ class LiveCurve(View):
         self.plot = Plot("All classes", "Recall", "Precision", x_range=UNIT, y_range=UNIT)
         self.plot.picked.connect(self._set_score)
         self.setLayout(column(self.plot, margin=6))
-        self.setFixedHeight(236)
+        self.setMaximumHeight(236)
         self.follow(state.result_changed)
 
     def refresh(self) -> None:

@@ -25,7 +25,7 @@ from detaudit.gui.widgets.basics import (
 )
 from detaudit.gui.widgets.files import ask_for_folder, ask_where_to_save, save_in_background
 from detaudit.gui.widgets.tiles import OrEmpty
-from detaudit.review.query import Order, Query, Show
+from detaudit.review.query import UNJUDGED, Order, Query, Show
 from detaudit.review.queue import Queue
 from detaudit.review.records import as_table, item_records
 from detaudit.review.styles import OUTCOME_TITLES, style_of
@@ -43,7 +43,7 @@ class QueuePanel(View):
     def __init__(self, review: ReviewState) -> None:
         super().__init__(review.state)
         self._review = review
-        verdicts = [("Any verdict", None), ("No verdict yet", "none")]
+        verdicts = [("Any verdict", None), ("No verdict yet", UNJUDGED)]
         self.choices = {
             "show": self._choice("show", [(show.capitalize(), show) for show in Show]),
             "cause": self._choice(
@@ -109,7 +109,10 @@ class QueuePanel(View):
         if queue is None:
             self._content.show_empty("", "Scoring…")
             return
-        estimate = review.sample and review.sample.estimate(queue.verdicts).describe()
+        estimate = (
+            review.sample
+            and review.sample.estimate(queue.verdicts, self.state.label_set.labels).describe()
+        )
         self.title.setText(estimate or (pick.title if pick else ""))
         judged, total = queue.progress
         self.progress.setText(

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from detaudit.analysis.slices import sliced
 from detaudit.boxes.arrays import Ints
+from detaudit.editing.journal import Entry
 from detaudit.evaluation.items import Items, items_of
 from detaudit.evaluation.outcomes import Outcome
 from detaudit.exceptions import InputError
@@ -17,6 +18,7 @@ from detaudit.gui.jobs import Job
 from detaudit.gui.state import AppState
 from detaudit.images.views import Tone
 from detaudit.progress import Progress
+from detaudit.review.fixes import box_touched_by
 from detaudit.review.overlay import USUAL_OUTCOMES, BoxKey
 from detaudit.review.query import Order, Query
 from detaudit.review.queue import Queue
@@ -45,6 +47,7 @@ class ReviewState(QObject):
         self.tone = Tone()
         self._place = 0
         """Where the selected box is in the queue or, if it is not there, the next one to visit."""
+        self._visited: int | None = None
         self._on_arrival: str | None = None
         self._item: tuple[object, BoxKey | None, Items | None] = None, None, None
         self._building = Job(self, "Finding causes")
@@ -52,6 +55,7 @@ class ReviewState(QObject):
         self._pause.timeout.connect(self._build)
         state.result_changed.connect(self._take_result)
         state.records_changed.connect(self._take_verdicts)
+        state.replayed.connect(self._return_to)
         self._pause.start()
 
     @property
@@ -91,7 +95,8 @@ class ReviewState(QObject):
         assert self.queue is not None
         items, key = self.queue.items, self.queue.box_key(index)
         self.marked = self.marked[:0]
-        self.state.show_image(int(items.image[index]))
+        self._visited = int(items.image[index])
+        self.state.show_image(self._visited)
         self.select(key)
         self.zoom_requested.emit(items.box[index])
 
@@ -103,6 +108,10 @@ class ReviewState(QObject):
             self.state.notify("The queue is empty.")
         else:
             on_it = self.index is not None
+            if not on_it and self.state.image != self._visited:
+                self._place = self.queue.place_of_image(
+                    self.state.dataset.images, self.state.image, self._place
+                )
             self.go_to((self._place + (step if on_it or step < 0 else 0)) % len(self.queue))
 
     def advance(self, *, labels_changed: bool, mended: Sequence[BoxKey] = ()) -> None:
@@ -130,15 +139,21 @@ class ReviewState(QObject):
 
     def toggle_sample(self) -> None:
         """The same queue gives the same sample again, so that it can be finished another day."""
-        queue = self.queue
-        if self.sample or not queue or not queue.run:
+        queue, result = self.queue, self.state.result
+        if self.sample or not queue or result is None:
             self.ask(Query())
             return
         whole = replace(queue.query, verdict=None, order=Order.RANDOM, reverse=False)
         sample = Sample.of(queue)
         if whole.pick is None:
-            settings = self.state.settings
-            conditions = self.state.slice, whole, settings.match_iou, settings.nms
+            conditions = (
+                self.state.slice,
+                whole,
+                result.settings.rules.name,
+                result.match.iou,
+                result.settings.nms,
+                result.score,
+            )
             name = f"sample/{queue.run}/{queue.label_set}/{conditions}"
             if self.state.project.recall(name) is None:
                 self.state.remember(name, msgspec.to_builtins(sample))
@@ -156,6 +171,22 @@ class ReviewState(QObject):
         self.tone = tone
         self.display_changed.emit()
 
+    def _return_to(self, entry: Entry) -> None:
+        """So that the next key goes to the box whose edit or verdict was just taken back."""
+        state, self._on_arrival = self.state, None
+        key = box_touched_by(state.project.edit_of(entry), state.label_set, state.run_name)
+        if key is not None:
+            labels = state.label_set.labels
+            box = (
+                labels.box[labels.rows_of(key.id)]
+                if key.is_label
+                else state.dataset.run(state.run_name).predictions.box[key.id]
+            )
+            moved, self._visited = key != self.selected, state.image
+            self.select(key)
+            if moved:
+                self.zoom_requested.emit(box)
+
     def _take_result(self) -> None:
         self._pause.start(0 if self._on_arrival else _PAUSE_MS)
 
@@ -166,13 +197,20 @@ class ReviewState(QObject):
         result, part, verdicts = state.result, state.sliced, state.project.snapshot.verdicts
         label_set = result.label_set if result else state.label_set
         self._drop_foreign_pick(result.run.name if result else "", label_set.name)
+        dataset, class_ = (result or state).dataset, self.query.class_
+        if class_ is not None:  # it may have been merged away, or its creation undone
+            merged_into = dataset.classes.merged_into
+            self.query = replace(
+                self.query,
+                class_=int(merged_into[class_]) if 0 <= class_ < len(merged_into) else None,
+            )
         query = self.query
 
         def work(progress: Progress) -> Queue:
             slices = [part] if part and not (query.pick and query.pick.has_boxes) else []
             if query.slice and result:
                 slices.append(sliced(result, state.parse_slice(query.slice), progress=progress))
-            queue = Queue.of(query, label_set, result, slices, verdicts)
+            queue = Queue.of(query, dataset, label_set, result, slices, verdicts)
             _ = queue.is_judged
             return queue
 

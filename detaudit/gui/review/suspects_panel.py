@@ -25,6 +25,7 @@ _KINDS = {
     "location": "Badly placed",
     "spurious": "Spurious",
 }
+_NOTABLE = 0.03
 _LABEL, _PROPOSAL = Style(PURPLE), Style(PURPLE, Line.DASHED)
 
 
@@ -148,7 +149,10 @@ class SuspectsPanel(View):
         )
         self.reason.setText("")
         if found is not None:
-            start = f"{counted(len(found), 'suspect')}, worst first. {hint('error.next', 'Begin')}"
+            likely = counted(int(np.count_nonzero(found.suspicion >= _NOTABLE)), "suspect")
+            start = (
+                f"{likely}, worst first, then a tail of faint ones. {hint('error.next', 'Begin')}"
+            )
             describe = partial(found.explain, classes=dataset.classes)
             self.reason.setText(start if row is None else describe(row))
             self.grid.show_crops(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter, QTabWidget
 
 from detaudit.editing.snapshot import ImageKey
@@ -30,6 +31,8 @@ from detaudit.review.overlay import (
     result_layers,
 )
 from detaudit.review.query import Query
+
+_ROOM_FOR_CURVE = 560
 
 
 class ReviewWorkspace(Workspace):
@@ -65,11 +68,15 @@ class ReviewWorkspace(Workspace):
             return
         self._name.setText(images.path[state.image])
         mark = state.project.snapshot.marks.get(ImageKey(state.label_set.name, state.image))
-        self._mark.setText(f"✓ {mark.state}" if mark else "")
+        has_boxes = state.image in state.label_set.labels.image
+        self._mark.setText("" if mark is None else "✓ checked" if has_boxes else f"✓ {mark.state}")
         ahead = [self.images.neighbour(step) for step in (1, 2, -1)]
         if self.queue.isVisible():
             ahead = [*self.review.images_ahead(4), *ahead[:1]]
         picture_loader().prefetch([images.picture[image] for image in ahead if image is not None])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.curve.setVisible(self.height() >= _ROOM_FOR_CURVE)
 
     def _lay_out(self) -> None:
         panels = {
@@ -92,7 +99,7 @@ class ReviewWorkspace(Workspace):
         splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         splitter.addWidget(frame(column(self.tabs), "panel"))
         splitter.addWidget(frame(column((self.editor, 1), self.legend, spacing=0)))
-        splitter.addWidget(frame(column((self.inspector, 1), self.curve, spacing=0), "panel"))
+        splitter.addWidget(frame(column((self.inspector, 3), (self.curve, 2), spacing=0), "panel"))
         splitter.setStretchFactor(1, 1)
         splitter.setSizes([310, 700, 260])
         self.setLayout(column(splitter))

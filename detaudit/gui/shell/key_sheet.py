@@ -40,6 +40,7 @@ class KeySheet(QDialog):
         tree.setIndentation(0)
         tree.setEditTriggers(tree.EditTrigger.NoEditTriggers)
         tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        tree.setWordWrap(True)
         bold = tree.font()
         bold.setBold(True)
         for menu in menus:

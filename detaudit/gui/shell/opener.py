@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from detaudit.gui.widgets.files import ask_for_files, ask_for_folder, ask_where_
 from detaudit.progress import Progress
 from detaudit.wording import counted
 
+_SLOW_MODULES = ("detaudit.review.queue", "detaudit.images.pixels", "pyqtgraph")
 _PROJECTS = "detaudit project (*.detaudit)"
 
 
@@ -31,6 +33,7 @@ class Opened:
     doubt: bool = False
     """The diagnosis thinks that something just read may be misread."""
     news: str = ""
+    earlier: Path | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     slice: str = ""
 
@@ -98,10 +101,9 @@ class Opener(QObject):
         def work(progress: Progress) -> Opened:
             from detaudit.api.loose_files import project_for
 
-            project, since, run, news = project_for(sources, progress, repair=repair)
-            return Opened(
-                project, run, _has_doubt(project, since), " ".join([news, *project.notes]).strip()
-            )
+            project, since, run, news, earlier = project_for(sources, progress, repair=repair)
+            news = " ".join([news, *project.notes]).strip()
+            return Opened(project, run, _has_doubt(project, since), news, earlier)
 
         self._start(
             work,
@@ -137,7 +139,9 @@ class Opener(QObject):
     def save_as(self, path: Path | None) -> None:
         def work(project: Project, progress: Progress) -> Opened:
             assert path is not None
-            project.save_as(path, progress)
+            from detaudit.api.loose_files import move_out
+
+            move_out(project, path, progress)
             return Opened(project, news=f"You are now working in {path}")
 
         if path:
@@ -155,7 +159,6 @@ class Opener(QObject):
         retry: Callable[[Mapping[str, str]], None] | None = None,
     ) -> None:
         if state := self._state():
-            self.about_to_change.emit()
             self._start(partial(work, state.project), self._deliver, retry)
 
     def _start(
@@ -169,10 +172,24 @@ class Opener(QObject):
 
             if retry and isinstance(error, UndecidedColumns):
                 self.column_step.ask(error, retry)
+            self.view = self.view if self.column_step.isVisible() else {}
             self.failed.emit(str(error))
 
+        view = self.view
+
+        def prepared(progress: Progress) -> Any:
+            answer = work(progress)
+            if isinstance(answer, Opened):  # what the first views would stall on
+                _ = answer.project.dataset.images.by_name
+                if "run" in view:
+                    answer.project.dataset.run(view["run"])
+                for module in _SLOW_MODULES:
+                    import_module(module)
+            return answer
+
         self.column_step.hide()
-        self._job.start(work, done, fail)
+        self.about_to_change.emit()
+        self._job.start(prepared, done, fail)
         self.busy_changed.emit(True)
 
     def _deliver(self, opened: Opened) -> None:
@@ -187,10 +204,13 @@ def _sort(paths: Sequence[Path], progress: Progress) -> Sources:
 
 
 def _with(project: Project, sources: Sources, repair: bool, progress: Progress) -> Opened:
+    from detaudit.api.loose_files import with_runs
+
     since = project.dataset
-    project.add(sources, repair=repair, screen=False, progress=progress)
-    added = project.dataset.runs[len(since.runs) :]
-    return Opened(project, added[0].name if added else None, _has_doubt(project, since))
+    if sources.gt or sources.images or sources.meta:
+        project.add(replace(sources, pred=()), repair=repair, screen=False, progress=progress)
+    reopened = with_runs(project, sources, progress, repair)
+    return Opened(project, reopened.run, _has_doubt(project, since), " ".join(project.notes))
 
 
 def _has_doubt(project: Project, since: Dataset) -> bool:

@@ -1,12 +1,15 @@
 """What the window shows until a project is open."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QWidget
 
+from detaudit.folders import user_folder
 from detaudit.gui.icons import application_icon
 from detaudit.gui.preferences import recent_projects
 from detaudit.gui.widgets.basics import STRETCH, button, column, frame, row, text
@@ -68,7 +71,7 @@ class StartPage(QFrame):
         links = [
             button(
                 self.fontMetrics().elidedText(
-                    f"{path.stem}   —   {path.parent}", Qt.TextElideMode.ElideRight, 660
+                    _recent_title(path), Qt.TextElideMode.ElideRight, 660
                 ),
                 partial(self.project_chosen.emit, path),
                 "link",
@@ -81,3 +84,9 @@ class StartPage(QFrame):
         self._column.replaceWidget(self._recent, recent)
         self._recent.deleteLater()
         self._recent = recent
+
+
+def _recent_title(path: Path) -> str:
+    """The folder of a project that detaudit placed itself would say nothing."""
+    where = "" if path.is_relative_to(user_folder().resolve()) else f"  ·  {path.parent}"
+    return f"{path.stem}  ·  {datetime.fromtimestamp(path.stat().st_mtime):%d %b %H:%M}{where}"

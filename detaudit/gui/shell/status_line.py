@@ -114,6 +114,7 @@ class StatusLine(QFrame):
 
     def show_state(self, state: AppState | None) -> None:
         if self.figures:
+            self.figures.hide()
             self.figures.deleteLater()
         self.figures = Figures(state) if state else None
         if self.figures:
@@ -143,5 +144,5 @@ class StatusLine(QFrame):
     def _cancel(self) -> None:
         if self._slow:
             self._slow.cancel()
-            self.tell("Cancelled. Nothing was changed.")
+            self.tell("Cancelled.")
             self._show_activity()

@@ -134,6 +134,8 @@ class TopBar(View):
         )
         self._best_f1.setText("best F1" if automatic else f"{rule}reset")
         self._best_f1.setEnabled(not automatic)
+        if result is None or not result.run.scored:
+            self._best_f1.setText("no scores saved" if result else "")
         if result is None:
             self.score.show_value(None)
             return

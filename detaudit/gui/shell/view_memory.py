@@ -35,6 +35,7 @@ class ViewMemory(QObject):
             signal.connect(self._timer.start)
 
     def save(self) -> None:
+        self._timer.stop()
         state = self._state
         view = _View(state.settings, state.run_name, state.slice, int(state.image), state.places)
         document = msgspec.json.decode(msgspec.json.encode(view))

@@ -1,5 +1,6 @@
 """The main window: it holds the start page or one project, and routes messages and actions."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize
@@ -7,6 +8,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from detaudit.api.project import Project
+from detaudit.api.relinking import has_lost_pictures
 from detaudit.exceptions import InputError
 from detaudit.gui.actions import Handlers
 from detaudit.gui.icons import application_icon
@@ -48,7 +50,7 @@ class MainWindow(QMainWindow):
         self.start_page.action_chosen.connect(lambda action: self.handlers()[action]())
         self.start_page.project_chosen.connect(lambda path: self.opener.open_paths([path]))
         self.opener.busy_changed.connect(self._show_opening)
-        self.opener.about_to_change.connect(lambda: self._memory and self._memory.save())
+        self.opener.about_to_change.connect(self._let_go_of_file)
         self.opener.opened.connect(self._show_opened)
         self.opener.failed.connect(self.notice.show_problem)
         activity().refused.connect(self.notice.show_problem)
@@ -107,6 +109,12 @@ class MainWindow(QMainWindow):
         self.close_project()
         activity().cancel_all()
 
+    def _let_go_of_file(self) -> None:
+        """What is being opened may be this very project. The next edit claims it again."""
+        if self.page and self._memory:
+            self._memory.save()
+            self.page.state.project.close()
+
     def _show_opening(self, opening: bool) -> None:
         self.start_page.show_opening(opening)
         self._pages.setEnabled(not opening)
@@ -123,8 +131,13 @@ class MainWindow(QMainWindow):
             state.attempt(lambda: state.set_slice(opened.slice))
         if opened.doubt:
             state.workspace_requested.emit("checks")
+        if has_lost_pictures(state.dataset) and not self.notice.isVisible():
+            self.notice.show_news("The pictures are no longer where this project last saw them.")
+            self.notice.offer("Find them…", lambda: self.handlers()["file.relink"]())
         if opened.news and not self.notice.isVisible():
             self.notice.show_news(opened.news)
+            if opened.earlier:
+                self.notice.offer("Open it", partial(self.opener.open_project, opened.earlier))
 
     def _take_file(self, project: Project) -> None:
         self.notice.hide()

@@ -31,7 +31,7 @@ def save_in_background(
 ) -> None:
     """Write to a path that the user may have chosen, and tell them when it is done."""
     if path is not None:
-        Job(parent, f"Saving {path.name}").start(
+        Job(parent, f"Saving {path.name}", outlives_project=True).start(
             lambda progress: write(path, progress), lambda _: activity().told.emit(f"Saved {path}")
         )
 

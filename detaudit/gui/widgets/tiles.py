@@ -5,7 +5,16 @@ from collections.abc import Callable
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QPushButton, QStackedWidget, QWidget
 
-from detaudit.gui.widgets.basics import STRETCH, ElidedText, column, frame, styled, text, tooltip
+from detaudit.gui.widgets.basics import (
+    STRETCH,
+    ElidedText,
+    column,
+    frame,
+    row,
+    styled,
+    text,
+    tooltip,
+)
 
 
 class Tile(QPushButton):
@@ -40,13 +49,15 @@ class Tile(QPushButton):
 class OrEmpty(QStackedWidget):
     """Shows its content, or in its place a title and what to do next."""
 
-    def __init__(self, content: QWidget) -> None:
+    def __init__(self, content: QWidget, action: QWidget | None = None) -> None:
+        """`action`, such as a button, stands under the advice."""
         super().__init__()
         self.title, self.advice = text("", "title", wrap=True), text("", "muted", wrap=True)
         for label in (self.title, self.advice):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.addWidget(content)
-        self.addWidget(frame(column(STRETCH, self.title, self.advice, STRETCH, margin=24)))
+        below = [row(STRETCH, action, STRETCH, margin=6)] if action else []
+        self.addWidget(frame(column(STRETCH, self.title, self.advice, *below, STRETCH, margin=24)))
 
     def show_content(self) -> None:
         self.setCurrentIndex(0)
