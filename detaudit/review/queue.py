@@ -105,12 +105,14 @@ class Queue:
     def place_after(self, earlier: "Queue", index: int) -> int:
         """Where the earlier queue's item is now or, if it has gone, the next one that has not."""
         later = earlier._codes[index:]
-        surviving = later[np.isin(later, self._codes)]
+        surviving = later[np.isin(later, self._codes, assume_unique=True)]
         return int(np.argmax(self._codes == surviving[0])) if len(surviving) else len(self)
 
     def places_of(self, earlier: "Queue", places: Ints) -> Ints:
         """Where those of the earlier queue's items are that are still here."""
-        return np.flatnonzero(np.isin(self._codes, earlier._codes[places]))
+        return (
+            np.flatnonzero(np.isin(self._codes, earlier._codes[places])) if len(places) else places
+        )
 
     @cached_property
     def _codes(self) -> Ints:

@@ -30,7 +30,7 @@ from detaudit.recent import Recent
 from detaudit.review.styles import Style
 
 _SMALLEST_SIDE, _GAP, _CAPTION = 88, 6, 16
-_CUT_SIDE = 128
+_KEYS_KEPT = 400
 
 
 class Cell(NamedTuple):
@@ -61,7 +61,7 @@ class CropGrid(QAbstractScrollArea):
         self._marked: Ints = np.empty(0, int)
         self._anchor = 0
         self._columns, self._side = 1, _SMALLEST_SIDE
-        self._keys: Recent[int, tuple[CropKey, QRectF]] = Recent(400)
+        self._keys: Recent[tuple[int, int], tuple[CropKey, QRectF]] = Recent(_KEYS_KEPT)
         self._cache = CropCache(self)
         self._cache.ready.connect(self.viewport().update)
         self.setFrameShape(self.Shape.NoFrame)
@@ -73,7 +73,13 @@ class CropGrid(QAbstractScrollArea):
         return len(self._crops.boxes) if self._crops else 0
 
     def show_crops(self, crops: Crops) -> None:
-        self._crops, self._keys = crops, Recent(400)
+        earlier, self._crops = self._crops, crops
+        if earlier is None or (earlier.boxes, earlier.images, earlier.tone) != (
+            crops.boxes,
+            crops.images,
+            crops.tone,
+        ):
+            self._keys = Recent(_KEYS_KEPT)
         self._arrange()
 
     def show_selection(self, current: int | None, marked: Ints | None = None) -> None:
@@ -170,18 +176,17 @@ class CropGrid(QAbstractScrollArea):
         def compute() -> tuple[CropKey, QRectF]:
             assert self._crops is not None
             images, boxes = self._crops.images, self._crops.boxes
-            image, side = boxes.image[index], round(_CUT_SIDE * self.devicePixelRatioF())
+            image, side = boxes.image[index], round(self._side * self.devicePixelRatioF())
             window = window_around(boxes.box[index], images.frame[image], side)
             placed = np.nan_to_num(window.place(boxes.box[index]) / side).clip(-1, 1)
             return CropKey(images.picture[image], window, side, self._crops.tone), QRectF(*placed)
 
-        return self._keys.get(index, compute)
+        return self._keys.get((index, self._side), compute)
 
     def _paint_cell(self, painter: QPainter, index: int, selected: bool) -> None:
         assert self._crops is not None
         rect, cell, (key, box) = self.cell_rect(index), self._crops.cell(index), self._key(index)
         if image := self._cache.peek(key):
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(rect, image)
         else:
             painter.fillRect(rect, QColor(colours().raised))
