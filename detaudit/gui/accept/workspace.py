@@ -1,6 +1,7 @@
 """The verdict, above four tabs that explain it."""
 
 from PySide6.QtWidgets import QTabWidget
+from shiboken6 import isValid
 
 from detaudit.acceptance.judging import Acceptance
 from detaudit.gui.accept.alarms_tab import AlarmsTab
@@ -11,7 +12,7 @@ from detaudit.gui.accept.range_tab import RangeTab
 from detaudit.gui.accept.seal_tab import SealTab
 from detaudit.gui.accept.verdict_tab import VerdictTab
 from detaudit.gui.actions import Handlers
-from detaudit.gui.jobs import Job
+from detaudit.gui.jobs import Job, activity
 from detaudit.gui.state import AppState
 from detaudit.gui.theme import colours, theme
 from detaudit.gui.views import Workspace
@@ -25,7 +26,6 @@ class AcceptWorkspace(Workspace):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self.draft, self.judge = Draft(state, self), Judge(state, self)
-        self._reporting = Job(self, "Writing the report")
         self.verdict, self.headline = text("", "hero"), text(wrap=True)
         self.problem = text("", "bad", wrap=True)
         self.html = button("Save the report…", lambda: self.save_report("html"), "primary")
@@ -65,10 +65,11 @@ class AcceptWorkspace(Workspace):
         settings, run, label_set = state.settings, state.run_name, state.label_set.name
 
         def done(acceptance: Acceptance) -> None:
-            self.judge.record(acceptance)
-            state.notify(f"Saved {path}")
+            activity().told.emit(f"Saved {path}")
+            if isValid(self):  # the project may have been closed meanwhile
+                self.judge.record(acceptance)
 
-        self._reporting.start(
+        Job(self, "Writing the report", outlives_project=True).start(
             lambda progress: bench.report(
                 path, None, settings, run=run, label_set=label_set, record=False, progress=progress
             ),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPlainTextEdit
+from shiboken6 import isValid
 
 from detaudit.agreement.merging import Version, plan_merge
 from detaudit.agreement.pack import ReturnedPack
@@ -48,7 +49,7 @@ class SessionsTab(View):
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self._writing, self._reading = Job(self, "Writing packs"), Job(self, "Reading packs")
+        self._reading = Job(self, "Reading packs")
         self._set_aside: list[ReturnedPack] = []
         self.form, self.table, self.log = SessionForm(state), Table("session"), QPlainTextEdit()
         self.choice, self._facts = Choice(chosen=lambda _: self.refresh()), text("", "muted")
@@ -146,11 +147,12 @@ class SessionsTab(View):
     def _ask_where_to_write(self) -> None:
         if folder := ask_for_folder(self, "A folder for the packs"):
             write = partial(self.state.project.in_memory().write_packs, folder, self.session.name)
-            self._writing.start(lambda progress: write(progress=progress), self._report_written)
+            job = Job(self, "Writing packs", outlives_project=True)
+            job.start(lambda progress: write(progress=progress), self._report_written)
 
     def _report_written(self, packs: dict[str, Path]) -> None:
-        for annotator, path in packs.items():
-            self.log.appendPlainText(f"For {annotator}: {path}")
+        if isValid(self):  # the project may have been closed meanwhile
+            self.log.appendPlainText("\n".join(f"For {who}: {path}" for who, path in packs.items()))
 
     def _ask_what_to_merge(self) -> None:
         self.merge_packs(ask_for_files(self, "Returned packs", "Packs (*.detaudit)"))
