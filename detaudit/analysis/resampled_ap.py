@@ -16,6 +16,8 @@ from detaudit.progress import Progress, silent
 # The envelope follows a small sample's lucky peaks, so AP runs high. Resampling shows this bias
 # again, but only about 40% of it: see the simulation in tests/analysis/coverage.py.
 _BIAS_SEEN = 0.4
+# Resamples that lack a rare, hard class pull the mean far above the median. That is no bias.
+_MOST_SKEW = 0.15
 
 
 def resampled_ap(
@@ -59,7 +61,8 @@ def ap_interval(
     variance, spread = float(samples.var(ddof=1)) * widening(units) ** 2, estimate * (1 - estimate)
     worth = spread / variance if min(variance, spread) > 1e-12 else units
     low, high = wilson(estimate * worth, worth) or (0.0, 1.0)
-    bias = max(float(samples.mean()) - estimate, 0) / _BIAS_SEEN
+    centre = min(samples.mean(), np.median(samples) + _MOST_SKEW * samples.std())
+    bias = max(float(centre) - estimate, 0) / _BIAS_SEEN
     return max(low - bias, 0.0), high
 
 
