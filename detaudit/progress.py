@@ -20,3 +20,8 @@ def tracked(items: Collection[Item], step: str, progress: Progress) -> Iterator[
         if position % stride == 0:
             progress(step, position / len(items))
         yield item
+
+
+def step_of(progress: Progress, name: str, done: int, steps: int) -> Progress:
+    """Report, under `name`, as the step that follows `done` finished ones."""
+    return lambda _, share: progress(name, min(1.0, (done + (share or 0)) / steps))

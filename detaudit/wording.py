@@ -15,6 +15,10 @@ def figure(value: float | None, digits: int = 3) -> str:
     return UNDEFINED if value is None or math.isnan(value) else f"{value:.{digits}f}"
 
 
+def signed(change: float | None, digits: int = 3) -> str:
+    return UNDEFINED if change is None else f"{change:+z.{digits}f}"
+
+
 def percent(value: float | None, digits: int = 0) -> str:
     return UNDEFINED if value is None or math.isnan(value) else f"{value:.{digits}%}"
 

@@ -129,7 +129,8 @@ def test_the_examples_run(page, prepared, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(shutil.copytree(prepared, tmp_path / "work"))
     monkeypatch.setattr("detaudit.cli.view.launch", lambda *_: None)  # tests/gui opens the window
     sources = {"gt": "instances.json", "pred": ["model.json", "second.json"], "meta": "clips.csv"}
-    names = {"detaudit": detaudit, "project": detaudit.load(**sources)}
+    with_annotators = sources | {"gt": ["instances.json", "labels.json"]}
+    names = {"detaudit": detaudit, "project": detaudit.load(**with_annotators)}
     if "import site.detaudit" not in (text := page.read_text("utf-8")):
         with detaudit.load(**sources) as site:
             site.save_as("site.detaudit")

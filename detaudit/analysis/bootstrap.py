@@ -1,8 +1,6 @@
 """Seeded resampling of images, clips or blocks. A resample is only a weight for each unit."""
 
-import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -20,6 +18,7 @@ from detaudit.boxes.arrays import Floats, Ints
 from detaudit.exceptions import InputError
 from detaudit.progress import Progress, silent
 from detaudit.recent import Recent
+from detaudit.threads import in_threads
 
 Weights = NDArray[np.uint8]
 """(units, resamples): how often each unit was drawn."""
@@ -27,7 +26,6 @@ Weights = NDArray[np.uint8]
 USUAL_RESAMPLES = 1000
 MOST_RESAMPLES = 100_000
 BATCH = 64
-_THREADS = min(os.cpu_count() or 1, 8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,14 +69,9 @@ class Bootstrap:
 
     def map(self, statistic: Callable[[Weights], Floats], progress: Progress = silent) -> Floats:
         """Stack what `statistic` gives for each batch, one row per resample. It runs in threads."""
-        parts: list[Floats] = []
-        with ThreadPoolExecutor(_THREADS) as pool:
-            try:
-                for part in pool.map(lambda one: statistic(self.unit_weights(one)), self.batches):
-                    parts.append(part)
-                    progress("Resampling", len(parts) / len(self.batches))
-            finally:
-                pool.shutdown(cancel_futures=True)
+        parts = in_threads(
+            lambda batch: statistic(self.unit_weights(batch)), self.batches, "Resampling", progress
+        )
         return np.concatenate(parts)[: self.resamples]
 
     def totals(self, per_image: Ints | Floats) -> Floats:

@@ -15,13 +15,12 @@ from detaudit.analysis.resampled_ap import ap_interval
 from detaudit.analysis.score_curves import log_average_miss_rate
 from detaudit.analysis.slice_figures import SliceFigures, figures_of
 from detaudit.analysis.slices import Slice, Sliced
-from detaudit.analysis.steps import step_of
 from detaudit.boxes.arrays import Ints
 from detaudit.evaluation.notes import accepted_note
 from detaudit.evaluation.result import Result
 from detaudit.evaluation.summary import conditions
 from detaudit.exceptions import InputError
-from detaudit.progress import Progress, silent
+from detaudit.progress import Progress, silent, step_of
 from detaudit.wording import counted, figure
 
 

@@ -10,7 +10,7 @@ from detaudit.analysis.resampled_ap import resampled_ap
 from detaudit.analysis.slices import Sliced
 from detaudit.boxes.arrays import Floats, Ints
 from detaudit.progress import Progress
-from detaudit.wording import UNDEFINED
+from detaudit.wording import signed
 
 Verdict = Literal["better", "worse", "cannot tell"]
 
@@ -45,10 +45,6 @@ def estimates_of(
         "AP50": Estimate(part.metrics["AP50"], None if ap is None else ap[:, 0]),
         "recall": Estimate(part.rates["recall"], recalls, hits),
     }
-
-
-def signed(change: float | None, digits: int = 3) -> str:
-    return UNDEFINED if change is None else f"{change:+z.{digits}f}"
 
 
 def describe(change: Difference) -> str:

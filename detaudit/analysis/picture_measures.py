@@ -1,7 +1,5 @@
 """Brightness and blur, measured from the pictures themselves."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
 from detaudit.boxes.arrays import Floats
@@ -10,22 +8,17 @@ from detaudit.exceptions import InputError
 from detaudit.images.opencv import cv2
 from detaudit.images.pixels import Reduction, read_pixels
 from detaudit.progress import Progress, silent
+from detaudit.threads import in_threads
 
 _WORKING_SIDE = 640
 _SMEAR = 9
-_BATCH = 16
 
 
 def measure_pictures(images: Images, progress: Progress = silent) -> Floats:
     """(images, 2): brightness and blur, each from 0 to 1; NaN where there is no picture."""
-    measures = np.full((len(images), 2), np.nan)
-    longer_side = images.frame.max(axis=1, initial=0)
-    with ThreadPoolExecutor(4) as pool:
-        for first in range(0, len(images), _BATCH):
-            progress("Measuring brightness and blur", first / len(images))
-            batch = slice(first, first + _BATCH)
-            measures[batch] = list(pool.map(_measure, images.picture[batch], longer_side[batch]))
-    return measures
+    pictures = list(zip(images.picture, images.frame.max(axis=1, initial=0).tolist(), strict=True))
+    step = "Measuring brightness and blur"
+    return np.reshape(in_threads(lambda each: _measure(*each), pictures, step, progress), (-1, 2))
 
 
 def _measure(picture: Picture | None, longer_side: float) -> tuple[float, float]:

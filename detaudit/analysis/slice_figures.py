@@ -11,8 +11,7 @@ from detaudit.analysis.dependence import Dependence
 from detaudit.analysis.intervals import Interval
 from detaudit.analysis.resampled_ap import ap_interval, resampled_ap
 from detaudit.analysis.slices import Slice, Sliced
-from detaudit.analysis.steps import step_of
-from detaudit.progress import Progress, silent
+from detaudit.progress import Progress, silent, step_of
 
 THIN_BELOW = 30
 """A slice worth fewer independent labels than this is marked as thin."""

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from detaudit.analysis.differences import signed
 from detaudit.cli.output import print_table, say
-from detaudit.wording import figure, interval, score_text
+from detaudit.wording import figure, interval, score_text, signed
 
 if TYPE_CHECKING:
     from detaudit.analysis.nms_sweep import NmsStep

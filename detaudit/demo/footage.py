@@ -1,6 +1,5 @@
 """Filming the clips, and recording what is really in each frame."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +18,8 @@ from detaudit.demo.weather import DAY, DUSK, FOG, HEIGHT, WIDTH, Plane, Weather
 from detaudit.images.opencv import cv2
 from detaudit.images.pictures import PictureFile
 from detaudit.images.pixels import encode
-from detaudit.progress import Progress, tracked
+from detaudit.progress import Progress
+from detaudit.threads import in_threads
 
 _CLIP_LENGTH = 8
 _WEATHERS = DAY, DUSK, FOG, DAY, DUSK, DAY, FOG
@@ -84,12 +84,7 @@ def film(folder: Path, frames: int, rng: Generator, progress: Progress) -> Foota
     grain = (128.5 + _GRAIN_UNIT * noise).clip(0, 255).astype(np.uint8).repeat(3, axis=2)
     stage = _Stage(folder, draw_panorama(rng), cloud_texture(rng), grain)
     clips = _plan(frames, rng)
-    pool = ThreadPoolExecutor(2)
-    try:
-        jobs = [pool.submit(_film_clip, clip, stage) for clip in clips]
-        filmed = [job.result() for job in tracked(jobs, "Filming the demo", progress)]
-    finally:
-        pool.shutdown(cancel_futures=True)
+    filmed = in_threads(lambda clip: _film_clip(clip, stage), clips, "Filming the demo", progress)
     objects, lures = zip(*filmed, strict=True)
     return Footage(_images(clips, folder), _sightings(objects), _sightings(lures))
 

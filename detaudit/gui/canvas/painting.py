@@ -41,11 +41,11 @@ def as_image(pixels: Pixels) -> QImage:
 def pen_for(style: Style, thin: bool = False) -> QPen:
     colour = QColor(style.colour)
     colour.setAlphaF(style.opacity)
-    pen = QPen(colour, 0 if thin or style.width == 1 else style.width)
+    pen = QPen(colour, 1 if thin else style.width)
     pen.setCapStyle(Qt.PenCapStyle.FlatCap)
     pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
     if style.line.value:
-        pen.setDashPattern([length * (2 if pen.width() == 0 else 1) for length in style.line.value])
+        pen.setDashPattern([length * (2 if pen.width() == 1 else 1) for length in style.line.value])
     return pen
 
 
@@ -85,7 +85,9 @@ def _paint_strokes(painter: QPainter, strokes: Sequence[_Stroke], *, halos: bool
             painter.drawRects(rects)
     for rects, style, thin, faded in strokes:
         painter.setOpacity(_FADED if faded else 1)
-        painter.setPen(pen_for(style, thin))
+        pen = QPen(pen_for(style, thin))
+        pen.setCosmetic(not halos)  # in a crowd, one device pixel: the quickest line there is
+        painter.setPen(pen)
         painter.drawRects(rects)
     painter.setOpacity(1)
 

@@ -7,9 +7,10 @@ from PySide6.QtWidgets import QFrame
 
 from detaudit.analysis.breakdown import short_name
 from detaudit.analysis.comparison import Comparison
-from detaudit.analysis.differences import Difference, reversed_difference, signed
+from detaudit.analysis.differences import Difference, reversed_difference
 from detaudit.gui.widgets.basics import Choice, column, row, styled, text
 from detaudit.gui.widgets.table import Column, Table
+from detaudit.wording import signed
 
 _COLOURS = {"better": "good", "worse": "bad", "cannot tell": "muted"}
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from detaudit.analysis.differences import signed
 from detaudit.analysis.protocol_gap import GapStep, ProtocolFigures, gap_steps, under_each_protocol
 from detaudit.analysis.slices import Sliced
 from detaudit.evaluation.protocols import PROTOCOLS
@@ -10,7 +9,7 @@ from detaudit.gui.metrics.tab import Later, ScoredTab, ap_conditions
 from detaudit.gui.state import AppState
 from detaudit.gui.widgets.basics import STRETCH, button, card, column, frame, row, scrolling, text
 from detaudit.gui.widgets.table import Column, Table
-from detaudit.wording import figure
+from detaudit.wording import figure, signed
 
 _OTHER_CAUSES = (
     "If a gap remains, the inputs differ. The usual causes: predictions saved by “predict” rather "

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QLineEdit
 from detaudit.analysis.intervals import Interval
 from detaudit.analysis.slice_figures import SliceFigures, ap_intervals, figures_of
 from detaudit.analysis.slices import Slice, Sliced
-from detaudit.analysis.steps import step_of
 from detaudit.gui.agreement.ceiling_source import ceiling_source
 from detaudit.gui.jobs import Job
 from detaudit.gui.metrics.breakdown_bar import SAVED, Breakdown, BreakdownBar
@@ -21,7 +20,7 @@ from detaudit.gui.metrics.weak_spots_card import WeakSpotsCard
 from detaudit.gui.state import AppState
 from detaudit.gui.widgets.basics import STRETCH, button, card, column, row, text
 from detaudit.gui.widgets.table import Column, Table
-from detaudit.progress import Progress, tracked
+from detaudit.progress import Progress, step_of, tracked
 from detaudit.wording import interval
 
 if TYPE_CHECKING:

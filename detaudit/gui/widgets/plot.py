@@ -160,7 +160,7 @@ class Plot(QFrame):
     def _rebuild(self, series: Sequence[Series | Rule]) -> None:
         for item in self._items:
             self._plot.vb.removeItem(item)
-        self._items = [_new_item(each) for each in series]
+        self._items = [_new_item(each, self.devicePixelRatioF()) for each in series]
         for depth, item in enumerate(self._items):
             item.setZValue(depth)
             self._plot.vb.addItem(item)
@@ -240,18 +240,21 @@ def _sample(each: Series | Rule) -> str:
     return "━" if isinstance(each, Line) else "●" if isinstance(each, Points) else "■"
 
 
-def _new_item(each: Series | Rule) -> Any:
+def _new_item(each: Series | Rule, pixel_ratio: float) -> Any:
+    """pyqtgraph's pens are in device pixels."""
     colour, dashes = _colour(each), Qt.PenStyle.DashLine
     if isinstance(each, Rule):
         return pg.InfiniteLine(
-            angle=0 if each.x is None else 90, pen=pg.mkPen(colour, style=dashes)
+            angle=0 if each.x is None else 90, pen=pg.mkPen(colour, width=pixel_ratio, style=dashes)
         )
     if isinstance(each, Bars):
         return pg.BarGraphItem(x=[0], height=[0], width=1, brush=colour, pen=pg.mkPen(None))
     if isinstance(each, Band):
         return pg.PlotCurveItem(pen=None, fillLevel="enclosed", brush=_colour(each, 0.18))
     if isinstance(each, Line):
-        pen = pg.mkPen(colour, width=each.width, style=dashes if each.dashed else None)
+        pen = pg.mkPen(
+            colour, width=each.width * pixel_ratio, style=dashes if each.dashed else None
+        )
         return pg.PlotCurveItem(pen=pen, antialias=True)
     size = each.size if isinstance(each, Points) else 9
     outline = pg.mkPen(colours().panel if size > 5 else None)
