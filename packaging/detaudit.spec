@@ -14,6 +14,7 @@ analysis = Analysis(
     hiddenimports=collect_submodules("detaudit", lambda name: not name.endswith(".env")),
     datas=[
         *collect_data_files("detaudit", excludes=["**/__pycache__"]),
+        (str(root / "detaudit/store/migrations/env.py"), "detaudit/store/migrations"),
         *copy_metadata("detaudit"),
     ],
     excludes=["tkinter", "matplotlib", "IPython", "pytest", "mypy", "hypothesis"],
