@@ -32,3 +32,10 @@ def score_text(score: float) -> str:
     if score == 0 or not math.isfinite(score):
         return f"{score:g}"
     return f"{score:.{max(0, 2 - math.floor(math.log10(abs(score))))}f}"
+
+
+def listed(items: Sequence[object], shown: int = 5, total: int | None = None) -> str:
+    """`a, b and 12 more`. Give the `total` when `items` are only the first of them."""
+    first = [str(item)[:200] for item in items[:shown]]
+    more = (len(items) if total is None else total) - len(first)
+    return ", ".join(first) + (f" and {more:,} more" if more > 0 else "")

@@ -9,13 +9,14 @@ import numpy as np
 from detaudit.analysis.categories import Categories, natural_key
 from detaudit.analysis.dependence import CLIP_ATTRIBUTES
 from detaudit.analysis.expressions import conditions_in, number_in, quoted
-from detaudit.analysis.membership import Slice, listed, parse_slice
+from detaudit.analysis.membership import Slice, parse_slice
 from detaudit.analysis.memo import kept
 from detaudit.analysis.quantities import Quantities, Scope
 from detaudit.boxes.arrays import Floats
 from detaudit.boxes.conventions import sizes
 from detaudit.boxes.tables import Labels
 from detaudit.exceptions import InputError
+from detaudit.wording import listed
 
 SIZE_EDGES = (16.0, 32.0, 64.0)
 MOST_SLICES = 5000
@@ -89,7 +90,7 @@ def short_name(slice_: Slice) -> str:
     conditions = conditions_in(slice_.root)
     if slice_.name != slice_.text or not conditions:
         return slice_.name
-    values = "–".join(one.values[0] or "no value" for one in conditions)
+    values = "–".join(one.values[0] or "not given" for one in conditions)
     sign = {"<": "< ", ">=": "≥ "}.get(conditions[0].operator, "")
     return values if len(conditions) > 1 else sign + values
 

@@ -1,6 +1,7 @@
 """Which images and boxes meet a slice's conditions, before any matching."""
 
 import operator
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
@@ -24,6 +25,7 @@ from detaudit.boxes.grouping import as_keys
 from detaudit.boxes.kernel import kernel
 from detaudit.boxes.tables import ANY_CLASS, BoxTable
 from detaudit.exceptions import InputError
+from detaudit.wording import listed
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _MOST_LISTED = 30
@@ -35,6 +37,11 @@ class Slice:
     """The expression as it was typed, or the name that it was saved under."""
     text: str
     root: Node
+
+    @property
+    def title(self) -> str:
+        """The name, with `weather=""` spelled out."""
+        return re.sub(r'(?<!!)=""(?= &|$)', " not given", self.name)
 
     @property
     def is_everything(self) -> bool:
@@ -178,13 +185,9 @@ class Membership:
         return slice_error(self.slice.text, condition.position, cause, remedy)
 
 
-def listed(names: list[str], most: int = _MOST_LISTED) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
-
-
 def _values_of(column: Categories) -> str:
-    return listed(sorted(filter(None, column.values), key=natural_key)) or "always empty"
+    values = sorted(filter(None, column.values), key=natural_key)
+    return listed(values, _MOST_LISTED) or "always empty"
 
 
 def _any(masks: Iterable[Mask]) -> Mask:

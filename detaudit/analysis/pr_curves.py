@@ -34,7 +34,8 @@ class Band(NamedTuple):
 
 
 def pr_curve(part: Sliced, points: int = 600) -> PrCurve:
-    """At most `points` of its hits, evenly spread."""
+    """At most `points` of its hits, evenly spread. A run without scores has none to show."""
+    points = points if part.result.run.scored else 0
     curve = part.pooled_curves.curve()
     shown = np.linspace(0, len(curve.row) - 1, min(points, len(curve.row))).round().astype(int)
     columns = curve.recall, curve.precision, curve.envelope, curve.precision_before
@@ -49,7 +50,7 @@ def pr_band(part: Sliced, bootstrap: Bootstrap) -> Band | None:
     rows = narrowed(result.ranking.pooled, part.predictions).rows
     outcome = result.match.outcome[rows]
     at_hits = np.flatnonzero(outcome == HIT)
-    if not len(at_hits):
+    if not len(at_hits) or not result.run.scored:
         return None
     marks = np.unique(at_hits[np.linspace(0, len(at_hits) - 1, _BAND_LEVELS).round().astype(int)])
     level = np.searchsorted(marks, np.arange(marks[-1] + 1))

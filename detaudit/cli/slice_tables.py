@@ -36,11 +36,11 @@ def slice_section(entries: "Sequence[SliceFigures]") -> Section:
         "slice": lambda entry: entry["name"] + (" *" if entry["thin"] else ""),
         **_plain(labels="labels", TP="tp", FP="fp", FN="fn"),
         **_figures(precision="precision", recall="recall"),
-        "95% of recall": lambda entry: interval(entry["recall_ci"]),
+        "recall 95% CI": lambda entry: interval(entry["recall_ci"]),
         **_figures(AP50="AP50", AP="AP"),
     }
     if any(entry["AP_ci"] for entry in entries):
-        columns["95% of AP"] = lambda entry: interval(entry["AP_ci"])
+        columns["AP 95% CI"] = lambda entry: interval(entry["AP_ci"])
     thin = any(entry["thin"] for entry in entries)
     return Section(entries, columns, "* Thin: too few independent labels to rely on." * thin)
 

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from detaudit.exceptions import InputError
 from detaudit.formats.delimited import Sheet
+from detaudit.formats.filenames import is_picture
+from detaudit.wording import listed
 
 # Titles are compared without case and punctuation. For each role the earlier spelling wins.
 _SPELLINGS = {
@@ -56,7 +59,8 @@ class UndecidedColumns(InputError):
         """The titles, or the columns' numbers from 1 where there are none."""
         self.rows = sheet.rows[:8]
         self.guessed = {role: self.header[column] for role, column in roles.items()}
-        titles = ", ".join(title[:40] for title in self.header[:20])
+        """A proposal, in the form of the answer."""
+        titles = listed([title[:40] for title in self.header], 20)
         remedy = f"Its columns are {titles}. State them, as in {example}."
         super().__init__(cause, file=sheet.path, remedy=remedy)
 
@@ -87,6 +91,34 @@ def roles_of(header: Sequence[str], stated: Roles | None = None) -> Roles:
         if titles[at] in ("name", "type"):
             roles.setdefault("class" if roles.keys() & {"image", "image_id"} else "image", at)
     return {role: column for role, column in roles.items() if column >= 0}
+
+
+def likely_roles(sheet: Sheet, known: Roles) -> Roles:
+    """What the values suggest for the other columns: to be proposed, never assumed."""
+    roles = {role: at for role, at in known.items() if not any(role in one for one in LAYOUTS)}
+    spare = [at for at in range(sheet.width) if at not in roles.values()]
+    if spare and not roles.keys() & {"image", "image_id"}:
+        pictures = (at for at in spare if any(map(is_picture, sheet.column(at)[:1])))
+        roles["image"] = next(pictures, spare[0])
+        spare.remove(roles["image"])
+    numbers = {}
+    for at in filter(sheet.is_numeric, spare if sheet.rows else ()):
+        with suppress(InputError):
+            numbers[at] = sheet.numbers(at)
+    fractions = [at for at, values in numbers.items() if ((values > 0) & (values < 1)).mean() > 0.5]
+    if len(fractions) in (1, 5) and len(numbers) > 4 and "score" not in roles:
+        roles["score"] = fractions[-1]
+        del numbers[fractions[-1]]
+    box = list(numbers)[-4:]
+    others = [at for at in spare if at not in (*box, *roles.values())]
+    if others and not roles.keys() & {"class", "class_id"}:
+        roles["class"] = min(others, key=sheet.is_numeric)
+    if len(box) == 4:
+        x, y, third, fourth = (numbers[at] for at in box)
+        has_corners = not ((third < x) | (fourth < y)).any()
+        layout = LAYOUTS[0] if has_corners else ("x", "y", "w", "h")
+        roles |= zip(layout, box, strict=True)
+    return roles
 
 
 def _plain(title: str) -> str:

@@ -23,7 +23,7 @@ from detaudit.formats.filenames import (
 )
 from detaudit.formats.files import Files, decode, open_source
 from detaudit.formats.splits import split_around, split_in, split_of, usual_spelling
-from detaudit.formats.table import some
+from detaudit.wording import listed
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".odgt", ".xml", ".txt", ".csv", ".tsv")
 _SAMPLED_FILES = 40
@@ -133,6 +133,8 @@ def _in_folder(files: Files, source: str, as_run: bool) -> Found:
     beside = yolo_layout.mirrored_folder(source, ("images",), "labels")
     if not found and not as_run and beside and files.is_folder(beside):
         source, found = beside, formats_in(files, beside)
+    if not found and as_run and not files.walk(source):  # `save_txt` without a single detection
+        found = {_YOLO: []}
     if not found:
         raise _nothing_in(files, source)
     format, paths = _one_format(found, source, as_run)
@@ -158,10 +160,10 @@ def _one_format(
     if {format.name for format in found} == {"yolo", "text"}:  # some files are in pixels
         found = {_YOLO: sorted(path for paths in found.values() for path in paths)}
     if len(found) > 1:
-        listed = [
+        titles = [
             f"{each.title} ({own[0].removeprefix(source)[1:]})" for each, own in found.items()
         ]
-        cause = f"It holds several formats: {some(listed)}"
+        cause = f"It holds several formats: {listed(titles)}"
         raise InputError(cause, file=source, remedy="Give the file or folder that you mean.")
     return next(iter(found.items()))
 
@@ -180,8 +182,8 @@ def _by_split(files: Files, source: str, format: Format, paths: list[str]) -> li
         if place not in known:
             known[place] = split_in(inner, own_name=own_name)
         splits[known[place]].append(path)
-    if len(splits) == 1 or None in splits:
-        only = None if None in splits else next(iter(splits))
+    if len(splits) <= 1 or None in splits:
+        only = None if None in splits else next(iter(splits), None)
         return [Batch(files, paths, source, only or outer)]
     return [Batch(files, own, source, split) for split, own in splits.items()]
 

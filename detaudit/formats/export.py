@@ -16,8 +16,8 @@ from detaudit.formats.filenames import is_picture
 from detaudit.formats.linking.linked import sources_of
 from detaudit.formats.outgoing import Outgoing
 from detaudit.formats.shapes import NATIVE_KEYS
-from detaudit.formats.table import some
 from detaudit.progress import Progress, silent
+from detaudit.wording import listed
 
 
 class Content(StrEnum):
@@ -126,7 +126,7 @@ def _require_sizes(outgoing: Outgoing, format: str) -> None:
         key for key in np.unique(outgoing.label_set.labels.image) if not images.frame[key].all()
     ]
     if unsized and ("nominal_frame" in outgoing.label_set.source) != (format == "yolo"):
-        names = some([images.path[key] for key in unsized], 3)
+        names = listed([images.path[key] for key in unsized], 3)
         cause = f"{EXPORT_FORMATS[format].title} needs the size of {names}, which is unknown"
         raise InputError(cause, remedy="Give the pictures with --images, together with the labels.")
 
@@ -164,4 +164,4 @@ def _contents(outgoing: Outgoing, format: str) -> Iterator[tuple[Content, str]]:
     }
     for content, amount in found.items():
         if amount:
-            yield content, f"{amount:,}" if isinstance(amount, int) else some(sorted(amount))
+            yield content, f"{amount:,}" if isinstance(amount, int) else listed(sorted(amount))

@@ -12,7 +12,8 @@ from detaudit.formats.filenames import NameIndex, parent, without_picture_suffix
 from detaudit.formats.files import open_source
 from detaudit.formats.rows import is_number
 from detaudit.formats.sources import Sources
-from detaudit.formats.table import Remarks, SourceImage, some
+from detaudit.formats.table import Remarks, SourceImage
+from detaudit.wording import listed
 
 _KAIST_FRAME = re.compile(r"(set\d+[/_]V\d+)[/_](?:visible/|lwir/)?I(\d{1,9})")
 _FIELD = re.compile(r"\{(\w+)\}|(\*)")
@@ -82,7 +83,7 @@ def _from_csv(images: Sequence[SourceImage], source: Path, remarks: Remarks) -> 
         by_id = {str(image.id): place for place, image in enumerate(images)}
         places = [by_id.get(name, -1) for name in names]
     if places.count(-1) == len(places):
-        cause = f"Its column {sheet.header[key]!r} names none of the images ({some(images, 3)})"
+        cause = f"Its column {sheet.header[key]!r} names none of the images ({listed(images, 3)})"
         raise InputError(cause, file=path, remedy="Put the images' names in a column `image`.")
     first_row: dict[int, int] = {}
     for row, place in enumerate(places):

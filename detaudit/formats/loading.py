@@ -14,7 +14,8 @@ from detaudit.formats.discovery import Found
 from detaudit.formats.filenames import base_name, relative_names, stem_key
 from detaudit.formats.picture_search import Folder, find_pictures
 from detaudit.formats.splits import ALL_SPLITS, by_preference, split_of, wanted_splits
-from detaudit.formats.table import Reading, Remarks, Table, encoded, renumbered, some
+from detaudit.formats.table import Reading, Remarks, Table, encoded, renumbered
+from detaudit.wording import listed
 
 
 def load(
@@ -55,8 +56,8 @@ def _read(found: Found, batch: Batch) -> Table:
     if found.format.spread is Spread.ONE_FILE and len(batch.paths) > 1:
         boxes = [path for path in batch.paths if base_name(path).startswith("instances")]
         if len(boxes) != 1:
-            listed = some([path.removeprefix(found.source + "/") for path in batch.paths])
-            cause = f"It holds several {found.format.title} files: {listed}"
+            names = listed([path.removeprefix(found.source + "/") for path in batch.paths])
+            cause = f"It holds several {found.format.title} files: {names}"
             raise InputError(cause, file=found.source, remedy="Give the one that you mean.")
         batch.paths = boxes
     batch.cursor.enter(batch.paths[0] if batch.paths else found.source)

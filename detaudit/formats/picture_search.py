@@ -21,9 +21,10 @@ from detaudit.formats.filenames import (
 )
 from detaudit.formats.files import Files, open_source
 from detaudit.formats.splits import split_around, split_in, split_of
-from detaudit.formats.table import Remarks, SourceImage, Table, some
+from detaudit.formats.table import Remarks, SourceImage, Table
 from detaudit.images.pictures import PictureBytes
 from detaudit.progress import Progress, tracked
+from detaudit.wording import listed
 
 _LABEL_FOLDERS = ("labels", "Annotations", "annotations", "label_2")
 _PICTURE_FOLDERS = ("images", "JPEGImages", "image_2")
@@ -126,7 +127,7 @@ def read_frames(images: Sequence[SourceImage], remarks: Remarks, progress: Progr
         turned += [image] if header.orientation != 1 else []
     problem = "Boxes are taken to lie on the upright picture where EXIF turns it"
     remarks.find("exif_orientation", "info", problem, turned)
-    remarks.notes += [f"{problem}: {some(turned)}."] if turned else []
+    remarks.notes += [f"{problem}: {listed(turned)}."] if turned else []
 
 
 def _best_folder(

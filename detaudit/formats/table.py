@@ -17,6 +17,7 @@ from detaudit.boxes.dataset import Picture
 from detaudit.boxes.tables import objects
 from detaudit.formats.documents import Json
 from detaudit.formats.pieces import gathered
+from detaudit.wording import listed
 
 Id = int | str
 Key = TypeVar("Key", bound=Hashable)
@@ -83,7 +84,7 @@ class Remarks:
     ) -> None:
         """Record a finding if there are examples of it. Warnings and errors are notes too."""
         if examples:
-            message = f"{problem}: {some(examples)}."
+            message = f"{problem}: {listed(examples)}."
             total = len(examples) if count is None else count
             finding = {"code": code, "severity": severity, "count": total, "message": message}
             self.findings.append(finding)
@@ -238,8 +239,3 @@ def tidy_name(value: object) -> str | None:
         unicodedata.normalize("NFC", "" if value is None else str(value).strip("\0").strip())
         or None
     )
-
-
-def some(items: Sequence[object], shown: int = 5) -> str:
-    listed = ", ".join(str(item)[:200] for item in items[:shown])
-    return f"{listed} and {len(items) - shown:,} more" if len(items) > shown else listed

@@ -80,7 +80,7 @@ class Workloads:
 
     def pictures(self, count):
         """Demo frames, each mirrored, cut and lit differently, with sensor noise."""
-        folder = self.folder / "pictures"
+        folder = self.folder / "jpegs"
         paths = [folder / f"{number:05}.jpg" for number in range(count)]
         if not paths[-1].exists():
             folder.mkdir(parents=True, exist_ok=True)

@@ -14,7 +14,14 @@ from detaudit.exceptions import InputError
 from detaudit.formats.batch import Batch, Head
 from detaudit.formats.codecs.box_lines import in_units, open_layouts, scored_layouts
 from detaudit.formats.codecs.prediction_strings import unpacked
-from detaudit.formats.columns import Roles, UndecidedColumns, layout_of, roles_of, stated_roles
+from detaudit.formats.columns import (
+    Roles,
+    UndecidedColumns,
+    layout_of,
+    likely_roles,
+    roles_of,
+    stated_roles,
+)
 from detaudit.formats.delimited import Sheet, is_decimal, typed_column
 from detaudit.formats.filenames import is_picture, suffix
 from detaudit.formats.ignore_fields import is_yes, take_kind
@@ -40,9 +47,6 @@ LABEL_PREFIX = "label."
 _IMAGE_ATTRIBUTES = ("split", "clip")
 _NEVER_THE_CLASS = {"source", "difficult", "ignore", "region", "pose", *_IMAGE_ATTRIBUTES}
 _ATTRIBUTE_NAMES = {"IsOccluded": "occluded", "IsTruncated": "truncated"}
-_EXAMPLE = (
-    "--column image=1 --column class=2 --column x1=3 --column y1=4 --column x2=5 --column y2=6"
-)
 
 
 def recognises(head: Head) -> bool:
@@ -97,7 +101,10 @@ def _require_decided(
     sheet: Sheet, roles: Roles, stated: Roles, as_run: bool, is_open: bool
 ) -> None:
     if not (layout_of(roles) or (is_open and _guessed_roles(sheet))):
-        raise UndecidedColumns("Nothing says which columns hold the box", sheet, roles, _EXAMPLE)
+        likely = likely_roles(sheet, roles)
+        example = " ".join(f"--column {role}={at + 1}" for role, at in likely.items())
+        cause = "Nothing says which columns hold the box"
+        raise UndecidedColumns(cause, sheet, likely, example or "--column image=1")
     if not roles.keys() & {"image", "image_id"}:
         cause = "Nothing says which column names the image"
         raise UndecidedColumns(cause, sheet, roles, "--column image=1")
@@ -112,9 +119,8 @@ def _require_decided(
             could_be = "class" if "class_id" not in roles else None
         if could_be and could_be not in roles and could_be not in stated:
             example = f"--column {could_be}={title} or --column {could_be}=none"
-            raise UndecidedColumns(
-                f"Column {title!r} could be the {could_be}", sheet, roles, example
-            )
+            cause = f"Column {title!r} could be the {could_be}"
+            raise UndecidedColumns(cause, sheet, roles | {could_be: column}, example)
 
 
 def _spare_columns(sheet: Sheet, roles: Roles) -> list[int]:

@@ -12,7 +12,8 @@ from detaudit.formats.batch import Batch, Head
 from detaudit.formats.collector import Collector
 from detaudit.formats.delimited import Sheet
 from detaudit.formats.documents import Json, number, parse_json
-from detaudit.formats.table import SourceImage, Table, plain, some
+from detaudit.formats.table import SourceImage, Table, plain
+from detaudit.wording import listed
 
 _CLASS_KEYS = ("class", "label", "labels", "category", "name", "type", "object")
 _VERSION_3_SHAPES = {
@@ -114,7 +115,7 @@ def _class_key(keys: list[str]) -> str:
     """The user names VIA's region attributes, and none is marked as the class."""
     likely = [key for name in _CLASS_KEYS for key in keys if key.lower() == name]
     if len(keys) > 1 and not likely:
-        cause = f"Any of its region attributes could be the class: {some(keys)}"
+        cause = f"Any of its region attributes could be the class: {listed(keys)}"
         raise InputError(cause, remedy=f"State it with --column class={keys[0]}.")
     return next(iter(likely or keys), "")
 

@@ -15,7 +15,8 @@ from detaudit.formats import limits
 from detaudit.formats.class_names import Names
 from detaudit.formats.linking.class_rules import ALPHABETICAL, numbering_rules
 from detaudit.formats.linking.evidence import Candidate, Partners, choose
-from detaudit.formats.table import Id, SourceClass, Table, renumbered, some
+from detaudit.formats.table import Id, SourceClass, Table, renumbered
+from detaudit.wording import listed
 
 Targets = tuple[str | None, ...]
 """A class name for each of a table's classes, or None where a rule gives none."""
@@ -89,7 +90,7 @@ class ClassRegister:
             keys.append(self._key_of[spelled.get(name, name)])
         limits.within(len(self._entries), limits.MOST_CLASSES, "classes", table.source.get("path"))
         if respelled:
-            table.remarks.notes.append(f"Classes spelled another way: read {some(respelled)}.")
+            table.remarks.notes.append(f"Classes spelled another way: read {listed(respelled)}.")
         if len(new) < len(self._entries):
             has_boxes = _boxes_by_class(table) > 0
             used = [own_names[place] for place in new if has_boxes[place]]
@@ -148,7 +149,7 @@ class ClassRegister:
         mapping = [
             f"{table.classes[place].name} → {targets[place]}" for place in used if targets[place]
         ]
-        table.remarks.notes.append(f"Classes were read {_LEARNED}: {some(mapping)}.")
+        table.remarks.notes.append(f"Classes were read {_LEARNED}: {listed(mapping)}.")
         return targets
 
     def _by_evidence(
@@ -203,7 +204,9 @@ class ClassRegister:
                 table.remarks.notes.append(f"It names no class, so every box is {chosen.value[0]}.")
                 return chosen.value
             doubt = "" if chosen.trusted or overlaps_under(chosen.value).any() else _UNCONFIRMED
-            table.remarks.notes.append(f"Classes were read {chosen.words}: {some(mapping)}.{doubt}")
+            table.remarks.notes.append(
+                f"Classes were read {chosen.words}: {listed(mapping)}.{doubt}"
+            )
         # An id without a place must not fall into the unnamed class that has the same number.
         numbered = {name for numbering in self._numberings for name in numbering.values()}
         strays = [_own_name(each) for each in table.classes]

@@ -14,12 +14,14 @@ from detaudit.exceptions import InputError
 from detaudit.formats.filenames import NameIndex, stem_key
 from detaudit.formats.linking.evidence import Candidate, choose
 from detaudit.formats.linking.linked import is_unsized
-from detaudit.formats.table import Id, SourceImage, Table, some
+from detaudit.formats.table import Id, SourceImage, Table
 from detaudit.images.pictures import PictureFile
+from detaudit.wording import listed
 
 Keys = tuple[int, ...]
 """A dataset key, or -1, for each of a table's images."""
 _PROOF = 0.3
+_FEWEST_TO_RENUMBER = 3  # images; fewer may simply hold wrong predictions
 _LAST_NUMBER = re.compile(r"(\d{1,18})\D*$")
 
 
@@ -84,6 +86,9 @@ class ImageRegister:
             Candidate(words, keys, int(boxes[np.array(keys, dtype=int) >= 0].sum()), trusted)
             for words, keys, trusted in self._rules(table)
         ]
+        fits_as_written = any(each.trusted and each.fit == len(table) for each in candidates)
+        if fits_as_written and np.count_nonzero(boxes) < _FEWEST_TO_RENUMBER:
+            candidates = [each for each in candidates if each.trusted]
         chosen = choose(candidates, len(table), overlaps_under, proof=_PROOF)
         if chosen and chosen.words:
             table.remarks.notes.append(f"Images were matched {chosen.words}.")
@@ -145,7 +150,7 @@ class ImageRegister:
     def refuse_strangers(self, table: Table, labelled: Ints) -> InputError:
         examples = ", ".join(_described(self.entries[key]) for key in labelled[:2])
         return InputError(
-            f"None of its images ({some(table.images, 3)}) is among the labelled ones, "
+            f"None of its images ({listed(table.images, 3)}) is among the labelled ones, "
             f"such as {examples or 'none'}",
             file=table.source.get("path"),
             remedy="Check that both describe the same pictures, or choose another --split.",

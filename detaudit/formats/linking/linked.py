@@ -15,7 +15,8 @@ from detaudit.boxes.tables import BoxTable, Labels, Predictions, objects
 from detaudit.exceptions import InputError
 from detaudit.formats import limits
 from detaudit.formats.documents import Json
-from detaudit.formats.table import Reading, Table, renumbered, some
+from detaudit.formats.table import Reading, Table, renumbered
+from detaudit.wording import listed
 
 NOMINAL_SIDE = 1000
 """Normalised boxes on an image of unknown size are laid on a square this many pixels wide."""
@@ -193,7 +194,7 @@ def join_disjoint_annotators(table: Table) -> None:
     if len(names) < 2:
         return
     if any(len(each) > 1 for each in authors):
-        note = f"Its {len(names):,} annotators are a label set each: {some(names)}."
+        note = f"Its {len(names):,} annotators are a label set each: {listed(names)}."
     else:
         note = f"Its {len(names):,} annotators share no image, so they make one label set."
         table.details.pop("annotator", None)

@@ -27,7 +27,8 @@ from detaudit.formats.linking.linked import (
     pixel_boxes,
     sources_of,
 )
-from detaudit.formats.table import Reading, Table, some
+from detaudit.formats.table import Reading, Table
+from detaudit.wording import listed
 
 _INDEXED_FORMATS = ("yolo", "text")
 
@@ -180,7 +181,7 @@ class Linker:
             in_fractions = linked.reading.convention.normalised
             seen[int(in_fractions), linked.image_keys[linked.table.image]] = True
             if len(mixed := np.flatnonzero(seen.all(axis=0) & unsized)):
-                names = some([self.images.entries[key] for key in mixed], 3)
+                names = listed([self.images.entries[key] for key in mixed], 3)
                 units = ("pixels", "fractions of the image")
                 raise InputError(
                     f"Its boxes are in {units[in_fractions]} and others are in "

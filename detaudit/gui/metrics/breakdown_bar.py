@@ -55,7 +55,7 @@ class BreakdownBar(QFrame):
         self._state, self._place = state, place
         self.by, self.and_by = Choice(chosen=self._keep), Choice(chosen=self._keep)
         self.network_input = Choice(
-            [("as in the image", None), *((f"at input {side}", side) for side in _NETWORK_INPUTS)],
+            [("in image pixels", None), *((f"at input {side}", side) for side in _NETWORK_INPUTS)],
             self._keep,
             "Sizes as the network sees them, once the longer side is scaled to its input",
         )

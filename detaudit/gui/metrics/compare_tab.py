@@ -143,7 +143,7 @@ def _run_columns(runs: Sequence[RunFigures]) -> list[Column]:
     return [
         Column("Run", [run["name"] for run in runs]),
         best_marked("AP", [run["AP"] for run in runs]),
-        Column("95% of AP", [run["AP_ci"] for run in runs], lambda ends: interval(ends, 2)),
+        Column("AP 95% CI", [run["AP_ci"] for run in runs], lambda ends: interval(ends, 2)),
         best_marked("AP50", [run["AP50"] for run in runs]),
         best_marked("Recall", [run["recall"] for run in runs]),
         *count_columns(*counts)[2:],
@@ -157,7 +157,7 @@ def _matrix(comparison: Comparison) -> Matrix:
 
     def describe(run: int, place: int) -> str:
         cell = runs[run]["slices"][place]
-        thin = " (thin)" if cell["thin"] else ""
+        thin = " (too few to rely on)" if cell["thin"] else ""
         return (
             f"{runs[run]['name']}, {cell['name']}\n"
             f"{cell['tp']:,} of {counted(cell['labels'], 'label')} found{thin}\n"

@@ -6,22 +6,22 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QLineEdit
 
+from detaudit.analysis.slices import Sliced
 from detaudit.boxes.arrays import Ints
 from detaudit.evaluation.cause_names import Cause
 from detaudit.gui.jobs import Job
+from detaudit.gui.metrics.tab import ScoredTab
 from detaudit.gui.state import AppState
-from detaudit.gui.views import View
 from detaudit.gui.widgets.bar_list import Bar, BarList
-from detaudit.gui.widgets.basics import STRETCH, card, column, frame, row, text
+from detaudit.gui.widgets.basics import STRETCH, card, column, row, text
 from detaudit.gui.widgets.heat_map import HeatMap, Matrix
-from detaudit.gui.widgets.tiles import OrEmpty
 from detaudit.review.breakdown import Breakdown
 from detaudit.review.query import Query, Show
 from detaudit.review.styles import VERMILION
 from detaudit.wording import counted, figure, percent
 
 
-class ErrorsTab(View):
+class ErrorsTab(ScoredTab):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self.breakdown: Breakdown | None = None
@@ -37,25 +37,16 @@ class ErrorsTab(View):
             text("Confusion", "heading"), STRETCH, self.search, self.matrix.export_button()
         )
         causes = column((self.misses, 8), (self.false_alarms, 6), (self.costs, 7))
-        self._content = OrEmpty(
-            frame(row((causes, 2), (card(heading, (self.matrix, 1)), 3), margin=10))
-        )
-        self.setLayout(column(self._content))
-
+        self.set_content(row((causes, 2), (card(heading, (self.matrix, 1)), 3)))
         self.search.textChanged.connect(self._show_matrix)
         self.matrix.opened.connect(self._open_cell)
-        self.follow(state.result_changed)
 
-    def refresh(self) -> None:
-        result, part = self.state.result, self.state.sliced
-        if result is None:
-            self._content.show_empty("No run", "Add predictions to see why they go wrong.")
-        else:
-            self._job.start(lambda _: Breakdown.of(result, part), self._show)
+    def show_part(self, part: Sliced) -> None:
+        within = self.state.sliced
+        self._job.start(lambda _: Breakdown.of(part.result, within), self._show)
 
     def _show(self, breakdown: Breakdown) -> None:
         self.breakdown = breakdown
-        self._content.show_content()
         self.misses.show_bars(self._count_bars(breakdown.misses, Show.MISSES))
         self.false_alarms.show_bars(self._count_bars(breakdown.false_alarms, Show.FALSE_ALARMS))
         scope = ", in the whole set" if self.state.sliced else ""

@@ -91,7 +91,7 @@ class NmsTab(ScoredTab):
             ]
         )
         self.table.set_current_row(x.index(in_force or _OFF) if (in_force or _OFF) in x else None)
-        now = Rule(x=in_force or _OFF, name="in force")
+        now = Rule(x=in_force or _OFF, name="current")
         lines = [
             Line(x, np.array(values, float), title, series_colour(index))
             for index, (title, values) in enumerate(figures.items())

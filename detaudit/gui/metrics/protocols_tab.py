@@ -58,7 +58,7 @@ class ProtocolsTab(ScoredTab):
             [
                 Column(
                     "Protocol",
-                    [one.name + " (in force)" * (one.name == in_force) for one in figures],
+                    [one.name + " (current)" * (one.name == in_force) for one in figures],
                 ),
                 *(
                     Column(title, values, _precise)

@@ -141,7 +141,7 @@ class ScoreTab(ScoredTab):
         part, figures = self._shown
         result, rates = part.result, part.rates
         per_image = part.counts["fp"] / max(int(part.images.sum()), 1)
-        now = [] if result.settings.class_scores else [Rule(x=result.score, name="in force")]
+        now = [] if result.settings.class_scores else [Rule(x=result.score, name="current score")]
         score = "A score per class" if not now else f"Score {score_text(result.score)}"
         self.outcome.setText(
             f"{score}: precision {figure(rates['precision'])}, recall {figure(rates['recall'])}, "
@@ -173,7 +173,7 @@ class ScoreTab(ScoredTab):
         self.miss_rate.set_titles(f"Miss rate: log-average {average}")
         self.miss_rate.set_ranges(_FALSE_ALARM_RATES, UNIT)
         self.miss_rate.set_x_ticks([(10.0**power, f"{10.0**power:g}") for power in range(-3, 2)])
-        point = Points([per_image], 1 - np.array([recall], float), "in force", "text")
+        point = Points([per_image], 1 - np.array([recall], float), "current score", "text")
         self.miss_rate.show_series([Line(x, y, "miss rate", describe=describe), point])
 
     def _draw_counting(

@@ -52,6 +52,7 @@ class _Pictures(NamedTuple):
     ap: list[Floats]
     by_size: list[SizeStep]
     crossing: _Crossing | None
+    scored: bool = True
 
 
 class _Limits(NamedTuple):
@@ -99,7 +100,8 @@ class SlicePlots(QFrame):
     def _draw(self) -> None:
         shown, bands, limits = self._shown, self._bands.answer or {}, self._limits.answer
         some = f"of the {MOST_CURVES} largest slices" if shown.slices > MOST_CURVES else ""
-        self.curves.set_titles(f"PR curves {some or 'with 95% bands'}")
+        title = f"PR curves {some or 'with 95% bands'}"
+        self.curves.set_titles(title if shown.scored else "Precision and recall")
         self.curves.show_curves(shown.curves, bands=[bands.get(one.name) for one in shown.curves])
         self._draw_by_size(shown.by_size, limits.recall_by_size if limits else [])
         lines = [
@@ -109,6 +111,7 @@ class SlicePlots(QFrame):
         if limits:
             lines.append(Line(LADDER, np.array(limits.ap, float), "ceiling", "text", dashed=True))
         self.by_iou.show_series(lines)
+        self._third.setVisible(shown.scored or shown.crossing is not None)
         self._third.setCurrentIndex(shown.crossing is not None)
         if shown.crossing:
             self.heat_map.show_matrix(_matrix(shown.crossing))
@@ -168,17 +171,21 @@ def _work_out(
         )
     return _Pictures(
         len(slices),
-        [NamedCurve.of(one, one.name, series_colour(index)) for index, one in enumerate(parts)],
+        [
+            NamedCurve.of(one, one.slice.title, series_colour(index))
+            for index, one in enumerate(parts)
+        ],
         [ap_by_match_iou(one) for one in parts],
         recall_by_size(part, bootstrap_in(part)),
         crossing,
+        part.result.run.scored,
     )
 
 
 def _bands(part: Sliced, by: Breakdown, progress: Progress) -> dict[str, PrBand | None]:
     bootstrap = Bootstrap(dependence_in(part), _BAND_RESAMPLES)
     parts = _largest(part, by.labelled_slices(part, progress))
-    return {one.name: pr_band(one, bootstrap) for one in tracked(parts, "", progress)}
+    return {one.slice.title: pr_band(one, bootstrap) for one in tracked(parts, "", progress)}
 
 
 def _limits(ceiling: "Ceiling", part: Sliced) -> _Limits:

@@ -1,13 +1,12 @@
 """Where the run is weak: a table of slices, their curves, and the weak spots."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtWidgets import QLineEdit
 
 from detaudit.analysis.intervals import Interval
-from detaudit.analysis.slice_figures import SliceFigures, ap_intervals, figures_of
+from detaudit.analysis.slice_figures import THIN_BELOW, SliceFigures, ap_intervals, figures_of
 from detaudit.analysis.slices import Slice, Sliced
 from detaudit.gui.agreement.ceiling_source import ceiling_source
 from detaudit.gui.jobs import Job
@@ -27,6 +26,11 @@ if TYPE_CHECKING:
     from detaudit.agreement.ceiling import Ceiling
 
 _MOST_WITH_CEILINGS = 100
+_THIN_TIP = f"“few” marks a slice with fewer than {THIN_BELOW} independent labels"
+_INDEPENDENT_TIP = (
+    "Neighbouring frames show the same objects, so the labels tell only as much as so many "
+    "independent ones would. The intervals allow for that."
+)
 
 
 class _Figures(NamedTuple):
@@ -90,14 +94,14 @@ class SlicesTab(ScoredTab):
         self.set_content(
             column(
                 row(self.bar, STRETCH, self.name, self.save),
-                (row((table, 7), (self.weak_spots, 3)), 4),
+                (row((table, 2), (self.weak_spots, 1)), 4),
                 (self.plots, 5),
                 self.notes,
             )
         )
 
     def _draw(self) -> None:
-        columns = _columns(self._shown.rows, self._intervals.answer, self._ceilings.answer)
+        columns = _columns(self._shown, self._intervals.answer, self._ceilings.answer)
         self._titles = [one.title for one in columns]
         self.table.show_columns(columns)
         self.notes.show_notes(self._shown.notes)
@@ -167,32 +171,33 @@ def _ceilings(
 
 
 def _columns(
-    rows: Sequence[SliceFigures],
+    figures: _Figures,
     ap_ci: dict[str, Interval | None] | None,
     ceilings: dict[str, float | None] | None,
 ) -> list[Column]:
+    slices, rows, _ = figures
+
     def thin(place: int) -> str | None:
         return "muted" if rows[place]["thin"] else None
 
     names = [one["name"] for one in rows]
     counts = ([one[key] for one in rows] for key in ("labels", "tp", "fp", "fn"))
-    worth = "How many independent labels they are worth, as frames repeat one another"
+    titles = [one.title + " (few)" * entry["thin"] for one, entry in zip(slices, rows, strict=True)]
     columns = [
-        Column("Slice", [one["name"] + " (thin)" * one["thin"] for one in rows], colour=thin),
+        Column("Slice", titles, tip=_THIN_TIP, colour=thin),
         *(one for one in count_columns(*counts) if one.title != "TP"),
         Column("Precision", [one["precision"] for one in rows], colour=thin),
         Column("Recall", [one["recall"] for one in rows], colour=thin),
-        Column("95% of recall", [one["recall_ci"] for one in rows], _short, colour=_muted),
+        Column("Recall 95% CI", [one["recall_ci"] for one in rows], _short, colour=_muted),
         Column("AP50", [one["AP50"] for one in rows], colour=thin),
         Column("AP", [one["AP"] for one in rows], colour=thin),
-        Column("95% of AP", [ap_ci.get(name) for name in names], _short, colour=_muted)
+        Column("AP 95% CI", [ap_ci.get(name) for name in names], _short, colour=_muted)
         if ap_ci is not None
-        else Column("95% of AP", [0] * len(rows), lambda _: "…", colour=_muted),
+        else Column("AP 95% CI", [0] * len(rows), lambda _: "…", colour=_muted),
     ]
     if any(round(one["effective_labels"]) != one["labels"] for one in rows):
-        columns.insert(
-            2, Column("Worth", [round(one["effective_labels"]) for one in rows], tip=worth)
-        )
+        independent = [round(one["effective_labels"]) for one in rows]
+        columns.insert(2, Column("Independent", independent, tip=_INDEPENDENT_TIP))
     if ceilings:
         columns.append(Column("Ceiling", list(map(ceilings.get, names)), tip=CEILING_TIP))
     return columns

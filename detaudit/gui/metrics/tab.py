@@ -30,7 +30,7 @@ _BEHIND = {
     "FN": Show.MISSES,
     "Precision": Show.FALSE_ALARMS,
     "Recall": Show.MISSES,
-    "95% of recall": Show.MISSES,
+    "Recall 95% CI": Show.MISSES,
 }
 
 

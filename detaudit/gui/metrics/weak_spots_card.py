@@ -14,7 +14,9 @@ from detaudit.wording import figure
 
 _TIP = (
     "Every class, attribute and box measure is tried, alone and in pairs. Grey rows may be "
-    "chance, given their size and how many slices were tried."
+    "chance, given their size and how many slices were tried. Size is in pixels, edge is the "
+    "distance to the frame's edge, aspect is width / height, crowding is labels per image, "
+    "overlap is the IoU with another label, and x and y run from 0 to 1 across and down."
 )
 
 
@@ -53,11 +55,11 @@ class WeakSpotsCard(QFrame):
 
         self.table.show_columns(
             [
-                Column("Slice", [one.slice.name for one in spots], tip=_TIP, colour=colour),
+                Column("Slice", [one.slice.title for one in spots], tip=_TIP, colour=colour),
                 Column("Labels", [one.labels for one in spots], colour=colour),
                 Column("Recall", [one.recall for one in spots], _two_places, colour=colour),
                 Column(
-                    "Rest",
+                    "Others",
                     [one.rest_recall for one in spots],
                     _two_places,
                     "The recall of all other labels",

@@ -9,11 +9,12 @@ from detaudit.gui.metrics.overview_tab import OverviewTab
 from detaudit.gui.metrics.protocols_tab import ProtocolsTab
 from detaudit.gui.metrics.score_tab import ScoreTab
 from detaudit.gui.metrics.slices_tab import SlicesTab
+from detaudit.gui.metrics.tab import ScoredTab
 from detaudit.gui.state import AppState
-from detaudit.gui.views import View, Workspace
+from detaudit.gui.views import Workspace
 from detaudit.gui.widgets.basics import column, frame, tooltip
 
-_TABS: dict[str, tuple[type[View], str]] = {
+_TABS: dict[str, tuple[type[ScoredTab], str]] = {
     "Overview": (OverviewTab, "How good is this run?"),
     "Slices": (SlicesTab, "Where is it weak?"),
     "Errors": (ErrorsTab, "What kind of mistakes does it make?"),
@@ -30,7 +31,7 @@ class MetricsWorkspace(Workspace):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self.tabs = QTabWidget()
-        self._built: dict[str, View] = {}
+        self._built: dict[str, ScoredTab] = {}
         self._holders = {title: column() for title in _TABS}
         for index, (title, (_, question)) in enumerate(_TABS.items()):
             self.tabs.addTab(frame(self._holders[title]), title)
@@ -41,7 +42,7 @@ class MetricsWorkspace(Workspace):
         self.show_tab(last if last in tuple(_TABS) else "Overview")
         self.tabs.currentChanged.connect(self._change_tab)
 
-    def show_tab(self, title: str) -> View:
+    def show_tab(self, title: str) -> ScoredTab:
         if title not in self._built:
             self._built[title] = _TABS[title][0](self.state)
             self._holders[title].addWidget(self._built[title])

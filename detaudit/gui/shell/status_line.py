@@ -66,7 +66,8 @@ class Figures(View):
 
             capped = None if part else result.capped_metrics
             words = f"· AP {figure((part or result).metrics['AP'])} ({result.settings.rules.name}"
-            words += f"; coco {figure(capped['AP'])})" if capped else ")"
+            differs = capped and figure(capped["AP"]) != figure(result.metrics["AP"])
+            words += f"; coco {figure(capped['AP'])})" if capped and differs else ")"
             if accepted := accepted_labels(result):
                 words += f" · {counted(accepted, 'label')} from this run"
             return words

@@ -60,7 +60,7 @@ class Plot(QFrame):
         self._plot.hideButtons()
         self._plot.setMouseEnabled(False, False)
         self._plot.showGrid(True, True, 0.13)
-        self._plot.layout.setContentsMargins(0, 4, 14, 0)
+        self._plot.layout.setContentsMargins(0, 4, 14, 4)
         for side, is_log in zip(("bottom", "left"), self._log, strict=True):
             axis = self._plot.getAxis(side)
             axis.enableAutoSIPrefix(False)
