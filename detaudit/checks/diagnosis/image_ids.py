@@ -57,7 +57,9 @@ def _confidence(sample: Sample, overlaps: Floats) -> Confidence:
     now, before = match_evidence(overlaps), match_evidence(sample.given_overlaps[0])
     gains = sample.per_image(1, now - before)[sample.per_image(1) > 0]
     strength = significance(gains)
-    if strength >= SIGNIFICANT and now.sum() >= 2 * before.sum() and gains.sum() >= 40:
+    # Misplaced boxes meet a few moving objects in a later frame, so many have to match.
+    is_clear = now.sum() >= 2 * before.sum() and np.mean(overlaps >= 0.5) >= 0.2
+    if strength >= SIGNIFICANT and is_clear and gains.sum() >= 40:
         return Confidence.SURE
     # Neighbouring frames of a video are so alike that being one off costs little.
     is_possible = strength >= SIGNIFICANT or (strength >= 3 and np.mean(overlaps >= 0.7) >= 0.5)
