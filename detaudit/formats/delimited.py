@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import compress, islice
+from itertools import chain, compress, islice
 from operator import itemgetter
 from typing import Self
 
@@ -100,8 +100,8 @@ class Sheet:
             return gathered(map(float, cells), float)
         except ValueError:
             pass
-        if _has_ambiguous_commas(cells):
-            cell = next(filter(_THOUSANDS_OR_DECIMALS.fullmatch, cells))
+        cell = next(filter(_THOUSANDS_OR_DECIMALS.fullmatch, cells), None)
+        if cell and not _shows_decimal_commas(chain.from_iterable(self.rows)):
             cause = f"The comma in {cell!r} could mark decimals or thousands"
             raise self.fault(cells.index(cell), cause, "Save numbers in the form 1234.5.")
         return np.array([self._number(row, column, cell) for row, cell in enumerate(cells)])
@@ -176,7 +176,7 @@ def typed_column(cells: Sequence[str], name: str) -> list[str | float | None]:
     filled = {cell for cell in cells if cell.lower() not in _NO_VALUE}
     if name == "frame":
         values = {cell: typed(cell.lstrip("0") or "0") for cell in filled}
-    elif _has_ambiguous_commas(filled):
+    elif any(map(_THOUSANDS_OR_DECIMALS.fullmatch, filled)) and not _shows_decimal_commas(filled):
         values = {cell: cell for cell in filled}
     else:
         values = {cell: typed(_plain_number(cell)) for cell in filled}
@@ -185,12 +185,11 @@ def typed_column(cells: Sequence[str], name: str) -> list[str | float | None]:
     return [values.get(cell) for cell in cells]
 
 
-def _has_ambiguous_commas(cells: Iterable[str]) -> bool:
+def _shows_decimal_commas(cells: Iterable[str]) -> bool:
     """`1,234` could be either kind of number, unless a cell such as `1,5` shows which."""
-    commas = [cell for cell in cells if "," in cell]
-    return any(map(_THOUSANDS_OR_DECIMALS.fullmatch, commas)) and not any(
+    return any(
         _DECIMAL_COMMA.fullmatch(cell) and not _THOUSANDS_OR_DECIMALS.fullmatch(cell)
-        for cell in commas
+        for cell in map(str.strip, cells)
     )
 
 

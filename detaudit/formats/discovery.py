@@ -169,9 +169,9 @@ def _one_format(
 
 
 def _by_split(files: Files, source: str, format: Format, paths: list[str]) -> list[Batch]:
-    if format.name == "voc" and (listed := _image_sets(files, paths)):
+    if format.name == "voc" and (image_sets := _image_sets(files, paths)):
         root = Batch(files, paths, source).root
-        return [Batch(files, own, source, split, root=root) for split, own in listed.items()]
+        return [Batch(files, own, source, split, root=root) for split, own in image_sets.items()]
     own_name = format.spread is Spread.ONE_FILE
     outer = split_around(source)
     splits: dict[str | None, list[str]] = defaultdict(list)

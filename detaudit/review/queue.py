@@ -70,6 +70,15 @@ class Queue:
         """How many candidates have a verdict, and how many there are."""
         return int(np.count_nonzero(self._decisions != _UNJUDGED)), len(self.candidates)
 
+    @cached_property
+    def cleared(self) -> int:
+        """In a queue of all errors: how many have left it by being mended or ignored."""
+        if replace(self.query, order=Order.IMAGE, reverse=False, verdict=None) != Query():
+            return 0
+        settling = DECISIONS.index(Decision.LABEL_WRONG), DECISIONS.index(Decision.IGNORE_REGION)
+        given = sum(decision in settling for decision in self._given.values())
+        return given - int(np.isin(self._decisions, settling).sum())
+
     def box_key(self, index: int) -> BoxKey:
         return BoxKey(bool(self.items.is_label[index]), int(self.items.id[index]))
 
@@ -119,13 +128,16 @@ class Queue:
         return _codes(self.items)
 
     @cached_property
-    def _decisions(self) -> Ints:
-        ours = {
+    def _given(self) -> dict[int, int]:
+        return {
             2 * key.id + key.is_miss: DECISIONS.index(verdict.decision)
             for key, verdict in self.verdicts.items()
             if key.run == self.run and key.label_set == self.label_set
         }
-        codes = _codes(self.candidates)
+
+    @cached_property
+    def _decisions(self) -> Ints:
+        codes, ours = _codes(self.candidates), self._given
         decisions = np.full(len(codes), _UNJUDGED)
         judged = np.isin(codes, list(ours))
         decisions[judged] = [ours[code] for code in codes[judged].tolist()]

@@ -277,6 +277,25 @@ def test_a_csv_whose_titles_do_not_decide_asks(tmp_path):
     assert rows(*labels_of(tmp_path, files, columns=answer)) == EXPECTED[:1]
 
 
+@pytest.mark.parametrize(
+    ("row", "roles"),
+    [
+        ("a.jpg;0;0,9;20;10;60;40", "image class score x1 y1 x2 y2"),
+        ("cat;a.jpg;30;20;10;10;0,9", "class image x y w h score"),
+        ("a.jpg;0;0,5;0,5;0,2;0,1;0,9", "image class x y w h score"),
+    ],
+)
+def test_the_question_about_columns_proposes_what_the_values_suggest(tmp_path, row, roles):
+    with pytest.raises(UndecidedColumns) as asked:
+        labels_of(tmp_path, {"a.csv": f"A;B;C;D;E;F;G\n{row}\n"})
+    assert asked.value.guessed == dict(zip(roles.split(), "ABCDEFG", strict=True))
+
+
+def test_a_decimal_comma_in_one_column_settles_the_others(tmp_path):
+    files = {"a.csv": "image;class;x1;y1;x2;y2\na.jpg;cat;20,000;0,500;60,000;40,500\n"}
+    assert labels_of(tmp_path, files)[1].box.tolist() == [[20, 0.5, 40, 40]]
+
+
 def test_a_column_that_might_be_the_class_or_score_is_asked_about(tmp_path):
     write(
         tmp_path,

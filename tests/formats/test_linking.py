@@ -356,3 +356,22 @@ def test_arrays_of_the_wrong_shape_are_refused(fault):
         with_run(
             Dataset(), "model", **{"image": "a", "class_": "cat", "box": [[1, 2, 3, 4]]} | fault
         )
+
+
+def test_a_run_on_the_wrong_image_is_not_moved_to_make_it_right(tmp_path):
+    boxes = [[30 * place, 0, 20, 20] for place in range(12)]
+    labels = {
+        "images": [{"id": id, "file_name": f"{id}.jpg"} for id in (1, 2)],
+        "categories": [{"id": 1, "name": "car"}],
+        "annotations": [{"image_id": 1, "category_id": 1, "bbox": box} for box in boxes],
+    }
+    run = [{"image_id": 2, "category_id": 1, "bbox": box, "score": 0.9} for box in boxes]
+    dataset = read(write(tmp_path, {"gt.json": labels, "run.json": run}), "gt.json", "run.json")
+    assert set(dataset.run().predictions.image) == {dataset.images.path.index("2.jpg")}
+
+
+def test_an_empty_folder_is_a_run_that_found_nothing(tmp_path):
+    (tmp_path / "predict/labels").mkdir(parents=True)
+    assert placed(tmp_path, LABELS["coco"], pred="predict") == []
+    with pytest.raises(InputError, match="no labels"):
+        read(tmp_path, "predict")

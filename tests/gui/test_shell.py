@@ -91,7 +91,7 @@ def test_work_resumes_after_the_process_is_killed(app, tmp_path, pytestconfig):
     reopen(app, gt, pred)
     review = app.workspace("review")
     assert (app.state.settings.score, app.state.result.counts["tp"]) == (0.5, 4)
-    assert review.queue.progress.text() == "2 of 5 reviewed"
+    assert review.queue.progress.text() == "3 of 6 reviewed"
     app.press("N")
     assert review.review.index == 2
     app.press("Ctrl+Z", "Ctrl+Z", "Ctrl+Z")

@@ -85,10 +85,8 @@ def _table(records: list[Json], batch: Batch) -> Table:
     for record in records:
         attributes = plain(record.get("file_attributes") or {})
         image = collector.image(SourceImage(str(record["filename"]), attributes=attributes))
-        listed = record["regions"]
-        regions += [
-            (image, each) for each in (listed.values() if isinstance(listed, dict) else listed)
-        ]
+        own = record["regions"]
+        regions += [(image, each) for each in (own.values() if isinstance(own, dict) else own)]
     keys = dict.fromkeys(key for _, each in regions for key in each.get("region_attributes") or ())
     class_key = batch.columns.get("class") or _class_key(list(keys))
     for image, region in regions:

@@ -154,14 +154,14 @@ class Linked:
         key_of = {str(each.id): key for each, key in classes}
 
         def pairs(field: str) -> Ints:
-            listed = [
+            pairs = [
                 (key, key_of[str(class_id)])
                 for image, key in zip(self.table.images, self.image_keys.tolist(), strict=True)
                 if isinstance(ids := (image.extra or {}).get(field), list)
                 for class_id in ids
                 if str(class_id) in key_of
             ]
-            return np.array(listed, dtype=np.int32).reshape(-1, 2)
+            return np.array(pairs, dtype=np.int32).reshape(-1, 2)
 
         return Federation(pairs("neg_category_ids"), pairs("not_exhaustive_category_ids"))
 

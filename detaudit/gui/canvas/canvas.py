@@ -122,20 +122,18 @@ class Canvas(QWidget):
 
     def zoom_to(self, box: Floats) -> None:
         """Show the box with its surroundings, or the whole image if that is no smaller."""
-        span = np.abs(box[2:]) * 2 + _SURROUNDINGS
-        if not np.isfinite(box).all():
+        room, frame = np.array([self.width(), self.height()]), self.frame
+        span = room * ((np.abs(box[2:]) * 2 + _SURROUNDINGS) / room).max()
+        centre = box[:2] + box[2:] / 2
+        is_inside = ((centre >= 0) & (centre <= frame)).all()
+        if not np.isfinite(box).all() or (is_inside and (span >= frame).all()):
             self.fit()
             return
-        room = np.array([self.width(), self.height()])
-        span, frame = room * (span / room).max(), self.frame
-        corner = box[:2] + box[2:] / 2 - span / 2
-        if (box[:2] + box[2:] / 2 <= frame).all() and (box[:2] + box[2:] / 2 >= 0).all():
-            if (span >= frame).all():
-                self.fit()
-                return
-            corner = np.where(
-                span < frame, corner.clip(0, np.abs(frame - span)), (frame - span) / 2
-            )
+        corner = centre - span / 2
+        if is_inside:  # little of what lies beyond the picture, but enough to see a box's edge
+            beyond = span / 8
+            kept_in = corner.clip(-beyond, np.abs(frame - span) + beyond)
+            corner = np.where(span < frame, kept_in, (frame - span) / 2)
         self._look_at(np.r_[corner, span])
 
     def toggle_boxes(self) -> None:

@@ -17,7 +17,7 @@ from detaudit.review.styles import Style
 
 _CROWD = 250  # with more boxes in view, lines go thin: wide ones cost several times as much
 _MOST_CAPTIONS, _FEW, _NARROW = 50, 12, 48
-_FADED = 0.6
+_FADED = 0.8
 _TINY, _SMALL, _RING = 11, 18, 13
 _OUTSIDE = np.array([-1, -1, 1, 1])  # lines go around the pixels that a box holds
 _HALO = QColor(0, 0, 0, 105)
@@ -77,8 +77,7 @@ def paint_layers(
 def _paint_strokes(painter: QPainter, strokes: Sequence[_Stroke], *, halos: bool) -> None:
     """Dark halos keep lines legible on a bright picture. All go first, so as to darken no line."""
     for rects, style, thin, faded in strokes:
-        if halos and style.opacity == 1:
-            painter.setOpacity(_FADED if faded else 1)
+        if halos and style.opacity == 1 and not faded:
             painter.setPen(
                 QPen(_HALO, (1 if thin else style.width) + 2, j=Qt.PenJoinStyle.MiterJoin)
             )

@@ -70,6 +70,8 @@ class PrPlot(Plot):
 
         for one in curves:
             recall, precision, envelope, before, _ = one.curve
+            if not len(recall):
+                continue
             from_zero, hits = np.r_[0, recall], np.arange(len(recall))
             if raw:
                 x, y = np.c_[from_zero[:-1], recall].ravel(), np.c_[before, precision].ravel()
@@ -80,6 +82,7 @@ class PrPlot(Plot):
         for one in curves:
             x, y = np.array(one.operating_point, float)[:, None]
             name, colour = ("operating point", "text") if raw else ("", one.colour)
+            name = name or one.name * (not len(one.curve.recall))  # no line stands in the legend
             series.append(Points(x, y, name, colour))
         self.show_series(series)
 

@@ -114,7 +114,8 @@ class QueuePanel(View):
             and review.sample.estimate(queue.verdicts, self.state.label_set.labels).describe()
         )
         self.title.setText(estimate or (pick.title if pick else ""))
-        judged, total = queue.progress
+        cleared = 0 if self.state.slice else queue.cleared
+        judged, total = (count + cleared for count in queue.progress)
         self.progress.setText(
             f"{judged:,} of {total:,} reviewed" if queue.run else counted(total, "label")
         )
