@@ -20,7 +20,7 @@ def missing_pictures(dataset: Dataset) -> Iterator[Finding]:
     images = dataset.images
     keys = np.flatnonzero([picture is None for picture in images.picture])
     if 0 < len(keys) == len(images):
-        message = "There are no pictures, so nothing was checked against them. Give --images."
+        message = "There are no pictures, so nothing was checked against them."
         yield Finding("no_pictures", Severity.INFO, len(keys), "No pictures", message)
     elif len(keys):
         message = f"Images whose picture is missing: {example_images(images, keys)}."

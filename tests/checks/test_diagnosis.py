@@ -68,12 +68,27 @@ def test_several_different_faults_are_undone_in_turn():
     assert_same_boxes(repaired(misreadings.with_classes(wrong, "run", [1, 0, 3, 2])), SOUND)
 
 
-@pytest.mark.parametrize(
-    "mistake", ["xyxy", "cxcywh", "xyxy in 0..1", "percent", "x and y swapped"]
-)
+@pytest.mark.parametrize("mistake", ["xyxy", "cxcywh", "xyxy in 0..1", "x and y swapped"])
 def test_labels_alone_are_judged_by_their_frames(mistake):
     alone = replace(SOUND, runs=())
     assert_same_boxes(repaired(miswritten(alone, "labels", mistake)), alone)
+
+
+def test_a_scale_needs_pictures_or_a_second_set_to_be_more_than_a_doubt():
+    doubt = suggestion(miswritten(replace(SOUND, runs=()), "labels", "percent"))
+    assert "percent" in doubt.title and not doubt.is_sure
+    assert suggestion(miswritten(replace(PICTURED, runs=()), "labels", "percent")).is_sure
+
+
+@pytest.mark.parametrize("side", [100, 640, 1000])
+@pytest.mark.parametrize("step", [(10, 0), (10, 10), (50, 0), (100, 0), (100, 100), (0, 60)])
+def test_boxes_laid_out_by_hand_are_taken_as_they_are(step, side):
+    box = np.hstack([np.outer(np.arange(1, 8), step) + 0.0, np.full((7, 2), 20)])
+    box = box[(box[:, :2] + 20 <= side).all(axis=1)]
+    columns = {"image": np.repeat(range(30), len(box)), "class_": 0, "box": np.tile(box, (30, 1))}
+    dataset = dataset_of(Labels.of(**columns), Predictions.of(**columns), images=30)
+    dataset = replace(dataset, images=replace(dataset.images, frame=np.full((30, 2), 1.0 * side)))
+    assert Project(dataset).screen() == Project(replace(dataset, runs=())).screen() == []
 
 
 def test_pictures_expose_what_the_boxes_cannot():

@@ -15,6 +15,7 @@ from detaudit.checks.diagnosis.trials import try_out
 from detaudit.checks.headers import Headers
 from detaudit.checks.subjects import Subject, table_of
 from detaudit.evaluation.result import evaluate
+from detaudit.evaluation.settings import Settings
 from detaudit.exceptions import InputError
 from detaudit.progress import Progress, tracked
 
@@ -77,9 +78,11 @@ def telling_images(diagnosis: Diagnosis, suggestion: Rival | None, count: int) -
     return ranked.compress(boxes.sum(axis=0)[ranked] > 0)[:count]
 
 
-def metrics_of(dataset: Dataset, diagnosis: Diagnosis) -> dict[str, float | None]:
+def metrics_of(
+    dataset: Dataset, diagnosis: Diagnosis, settings: Settings | None = None
+) -> dict[str, float | None]:
     first, last = diagnosis.subjects[0], diagnosis.subjects[-1]
     if first.is_run or not last.is_run:
         return {}
-    result = evaluate(dataset, run=last.name, label_set=first.name)
+    result = evaluate(dataset, settings, run=last.name, label_set=first.name)
     return {"AP": result.metrics["AP"], "AP50": result.metrics["AP50"], "F1": result.rates["f1"]}

@@ -97,11 +97,14 @@ def _by_overlap(trial: Trial, tally: _Tally) -> Confidence:
     if finds_few and not _is_usual(trial):
         return Confidence.UNLIKELY
     fewest = 8 if trial.is_partial or trial.proposal.cost > _UNUSUAL_COST else 3
-    fewest = 50 if finds_few and reading.rescales else fewest - 2 * tally.mends
+    finds_most = np.mean(iou >= 0.5) >= 0.5
+    is_free = reading.rescales or trial.is_partial
+    fewest = 50 if is_free and not finds_most else fewest - 2 * tally.mends
+    is_contrived = reading.rescales and (reading.orientation != UPRIGHT or not _is_usual(trial))
     is_clear = (
         gained >= max(fewest, 4 * lost)
         and match_evidence(iou).sum() >= (2.5 if is_biased else 1.3) * match_evidence(given).sum()
-        and (not is_biased or tally.mends or np.mean(iou >= 0.5) >= 0.5)
+        and (finds_most or not (is_contrived or (is_biased and not tally.mends)))
         and (pairs.are_centred or (tally.mends and not is_biased and not reading.rescales))
     )
     return confidence if is_clear else min(confidence, Confidence.POSSIBLE)
@@ -171,19 +174,26 @@ def _is_proven_by_shapes(trial: Trial, tally: _Tally) -> bool:
     is_corners_not_sizes = trial.finds_corners and tally.boxes >= _SEVERAL * len(sides)
     if mends and (is_sizes_not_corners or is_corners_not_sizes or reading.orientation == EXIF):
         return True
-    is_sound = tally.flaws_after <= max(0.3 * tally.flaws_before, 0.03 * tally.boxes)
-    return is_sound and tally.explains_edges and (mends or tally.touches_gained >= 10)
+    # Boxes on a grid end at some input's edge, so edges prove nothing about sound boxes.
+    return mends and tally.explains_edges and tally.flaws_left <= 0.3
 
 
 def _is_hinted_by_shapes(trial: Trial, tally: _Tally) -> bool:
     is_unbounded = not np.isfinite(trial.sample.bounds).any()
     return (
-        tally.explains_edges
+        (tally.explains_edges and _ends_vary(trial))
         or (tally.mends and _is_plain(trial) and not 0 < tally.inverted <= tally.boxes / 2)
         or (tally.flaws_before >= max(30, tally.boxes) and tally.flaws_left <= 0.05)
         or (is_unbounded and trial.finds_corners and tally.boxes >= 10 and not tally.flaws_after)
-        or _unhuddles(trial)
+        or (_unhuddles(trial) and _ends_vary(trial))
     )
+
+
+def _ends_vary(trial: Trial) -> bool:
+    """Whether the boxes are scattered as objects are, rather than laid out on a grid or a line."""
+    box = trial.sample.given[trial.proposal.sides[0]]
+    ends = (box[:, :2] + box[:, 2:]).T
+    return all(len(np.unique(each)) >= min(40, len(box) / 3) for each in ends)
 
 
 def _unhuddles(trial: Trial) -> bool:

@@ -3,13 +3,14 @@
 from functools import partial
 from pathlib import Path
 
+import shiboken6
 from PySide6.QtWidgets import QButtonGroup, QGridLayout, QRadioButton
 
 from detaudit.checks.findings import Severity
 from detaudit.exceptions import InputError
 from detaudit.formats.export import EXPORT_FORMATS
 from detaudit.gui.checks.audit import Audit
-from detaudit.gui.jobs import Job
+from detaudit.gui.jobs import Job, activity
 from detaudit.gui.state import AppState
 from detaudit.gui.views import View
 from detaudit.gui.widgets.basics import STRETCH, Choice, button, card, column, row, styled, text
@@ -29,7 +30,7 @@ _USES = {
 class ExportTab(View):
     def __init__(self, state: AppState, audit: Audit) -> None:
         super().__init__(state)
-        self._audit, self._job = audit, Job(self, "Exporting")
+        self._audit, self._job = audit, Job(self, "Exporting", outlives_project=True)
         self.label_set = Choice(chosen=lambda _: self.refresh())
         self.label_set.setMinimumContentsLength(28)
         self.formats = {name: QRadioButton(each.title) for name, each in EXPORT_FORMATS.items()}
@@ -104,6 +105,9 @@ class ExportTab(View):
         self._report(str(error), "bad", [])
 
     def _report(self, outcome: str, role: str, losses: list[str]) -> None:
+        if not shiboken6.isValid(self):  # the export has outlived its project
+            activity().told.emit(outcome)
+            return
         styled(self.outcome, role).setText(outcome)
         self.losses.setText("\n".join(losses))
         self.refresh()

@@ -18,6 +18,7 @@ from detaudit.checks.diagnosis.rivals import Diagnosis, Rival
 from detaudit.checks.subjects import Subject, convention_of
 from detaudit.editing.changes import DocumentChange, Edit
 from detaudit.editing.snapshot import Snapshot
+from detaudit.evaluation.settings import Settings
 from detaudit.exceptions import InputError
 from detaudit.gui.actions import Handlers
 from detaudit.gui.checks.audit import Audit
@@ -65,7 +66,7 @@ class ReadingsTab(View):
         self._body = OrEmpty(frame(column(heading, (self.cards, 1), self.form)))
         self._body.show_empty("Weighing the readings…")
         self.setLayout(column(self._body, margin=10))
-        self.follow(audit.changed)
+        self.follow(audit.changed, state.settings_changed)
 
     def handlers(self) -> Handlers:
         return {"image.next": partial(self._turn, 1), "image.previous": partial(self._turn, -1)}
@@ -86,20 +87,23 @@ class ReadingsTab(View):
         self.form.offer(dataset, diagnosis.subjects)
         subject, reading = self.form.subject.value, self.form.reading
         claims = [(rival.claim, rival.confidence) for rival in diagnosis.rivals]
-        asked = dataset, diagnosis.subjects, claims, reading and (subject, reading)
+        settings = replace(self.state.settings, class_scores=())
+        asked = dataset, diagnosis.subjects, claims, settings, reading and (subject, reading)
         if asked == self._asked:
             return
         self._asked = asked
 
         def work(progress: Progress) -> tuple[Diagnosis, list[_Option], Ints]:
             full = with_runners_up(replace(diagnosis, dataset=dataset))
-            options = [_Option(None, dataset, metrics_of(dataset, full))]
+            options = [_Option(None, dataset, metrics_of(dataset, full, settings))]
             rivals = full.rivals[: CARDS - 1 - bool(reading)]
             for rival in tracked(rivals, "Scoring the rival readings", progress):
-                options.append(_try(full, rival))
+                options.append(_try(full, rival, settings))
             if reading:
                 options.append(
-                    _try(full, chosen_by_hand(full, subject, reading))._replace(is_by_hand=True)
+                    _try(full, chosen_by_hand(full, subject, reading), settings)._replace(
+                        is_by_hand=True
+                    )
                 )
             leading = options[-1].rival if reading else full.suggestion
             return full, options, telling_images(full, leading, _MOST_IMAGES)
@@ -182,13 +186,13 @@ class ReadingsTab(View):
         self.state.apply(Edit(f"Keep “{suggestion.subjects[0].name}” as it was read", [change]))
 
 
-def _try(diagnosis: Diagnosis, rival: Rival) -> _Option:
+def _try(diagnosis: Diagnosis, rival: Rival, settings: Settings) -> _Option:
     try:
         edit = rival.edit(diagnosis.dataset)
     except InputError:  # it takes picture sizes that nobody has given
         return _Option(rival, diagnosis.dataset, {})
     dataset = edit.apply(Snapshot(diagnosis.dataset)).dataset
-    return _Option(rival, dataset, metrics_of(dataset, diagnosis), edit)
+    return _Option(rival, dataset, metrics_of(dataset, diagnosis, settings), edit)
 
 
 def _title(diagnosis: Diagnosis, subjects: tuple[Subject, ...], reading: str) -> str:
