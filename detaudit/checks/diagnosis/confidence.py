@@ -171,7 +171,8 @@ def _is_proven_by_shapes(trial: Trial, tally: _Tally) -> bool:
     mends = tally.mends and _is_plain(trial)
     # Some boxes are inverted by a slip of the hand, but never most.
     is_sizes_not_corners = tally.inverted >= max(_SEVERAL, tally.boxes / 2)
-    is_corners_not_sizes = trial.finds_corners and tally.boxes >= _SEVERAL * len(sides)
+    distinct = len(np.unique(trial.sample.given[sides[0]], axis=0))
+    is_corners_not_sizes = trial.finds_corners and distinct >= _SEVERAL
     if mends and (is_sizes_not_corners or is_corners_not_sizes or reading.orientation == EXIF):
         return True
     # Boxes on a grid end at some input's edge, so edges prove nothing about sound boxes.
