@@ -176,7 +176,7 @@ def _is_proven_by_shapes(trial: Trial, tally: _Tally) -> bool:
     if mends and (is_sizes_not_corners or is_corners_not_sizes or reading.orientation == EXIF):
         return True
     # Boxes on a grid end at some input's edge, so edges prove nothing about sound boxes.
-    return mends and tally.explains_edges and tally.flaws_left <= 0.3
+    return mends and tally.explains_edges and distinct >= _SEVERAL and tally.flaws_left <= 0.3
 
 
 def _is_hinted_by_shapes(trial: Trial, tally: _Tally) -> bool:
