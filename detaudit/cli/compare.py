@@ -62,7 +62,7 @@ def _print_runs(comparison: Comparison) -> None:
     say(comparison.conditions)
     say()
     print_table(
-        ["run", "score ≥", "TP", "FP", "FN", "recall", "AP50", "AP", "95% of AP"],
+        ["run", "score ≥", "TP", "FP", "FN", "recall", "AP50", "AP", "AP 95% CI"],
         (
             [
                 run["name"],

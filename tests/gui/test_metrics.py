@@ -10,13 +10,14 @@ from detaudit.api.project import Project
 from detaudit.boxes.dataset import Classes, Run
 from detaudit.boxes.tables import Labels, Predictions
 from detaudit.gui.widgets import table as table_module
+from detaudit.gui.widgets.series import Points
 from detaudit.review.query import Show
 from detaudit.wording import figure
 from tests.analysis.coverage import Footage
 from tests.analysis.samples import attributed_scene, lone_objects, with_attributes
 from tests.scenes import dataset_of, one_image
 
-TABS = ("Overview", "Slices", "Compare", "Score", "NMS", "Protocols")
+TABS = ("Overview", "Slices", "Errors", "Compare", "Score", "NMS", "Protocols")
 
 
 def open_tab(app, data, title):
@@ -208,3 +209,13 @@ def test_every_tab_copes_with_awkward_data(app, name):
 def test_without_a_run_the_tab_says_what_to_do(app):
     tab = open_tab(app, replace(lone_objects([True]), runs=()), "Overview")
     assert "Add predictions" in tab.page.advice.text()
+
+
+def test_a_run_without_scores_has_a_point_but_no_curve(app):
+    data = attributed_scene(0)
+    data = replace(data, runs=(replace(data.run(), scored=False),))
+    plots = open_tab(app, data, "Slices").plots
+    drawn = [one for one in plots.curves.series if len(one.x)]
+    assert drawn
+    assert all(isinstance(one, Points) for one in drawn)
+    assert not plots.by_iou.isVisible()

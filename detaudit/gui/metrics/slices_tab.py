@@ -94,7 +94,7 @@ class SlicesTab(ScoredTab):
         self.set_content(
             column(
                 row(self.bar, STRETCH, self.name, self.save),
-                (row((table, 2), (self.weak_spots, 1)), 4),
+                (row((table, 5), (self.weak_spots, 2)), 4),
                 (self.plots, 5),
                 self.notes,
             )
