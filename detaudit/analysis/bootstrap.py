@@ -1,6 +1,6 @@
 """Seeded resampling of images, clips or blocks. A resample is only a weight for each unit."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -60,12 +60,6 @@ class Bootstrap:
             return np.ascontiguousarray(np.array(counts, np.uint8).T)
 
         return self._drawn.get(batch, draw)
-
-    def image_weights(self) -> Iterator[Floats]:
-        """(some resamples, images) at a time. Images that the labels do not cover weigh 0."""
-        for batch in self.batches:
-            padded = np.vstack([self.unit_weights(batch), np.zeros((1, BATCH))])
-            yield padded[self.dependence.unit].T[: self.resamples - batch * BATCH]
 
     def map(self, statistic: Callable[[Weights], Floats], progress: Progress = silent) -> Floats:
         """Stack what `statistic` gives for each batch, one row per resample. It runs in threads."""

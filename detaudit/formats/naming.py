@@ -88,9 +88,9 @@ def name_label_classes(table: Table, found: Found, given: Names | None) -> None:
         # A list made for another tool may say `Platelet` where the labels say `Platelets`.
         own = {str(each.name) for each in table.classes}
         spelled = {loose_name(name): name for name in sorted(own - set(names.values()))}
-        given = [it if it in own else spelled.get(loose_name(it), it) for it in names.values()]
-        if not own or not own.isdisjoint(given):
-            order_classes(table, list(dict.fromkeys(given)))
+        respelled = [it if it in own else spelled.get(loose_name(it), it) for it in names.values()]
+        if not own or not own.isdisjoint(respelled):
+            order_classes(table, list(dict.fromkeys(respelled)))
 
 
 def _translate(table: Table, names: Names) -> None:

@@ -52,9 +52,8 @@ def read_sources(sources: Sources, into: Dataset = _EMPTY, progress: Progress = 
         if pictures and not labels:
             _add_pictures(linker, pictures, not predictions, progress)
 
-        titles = set_names(
-            sources.pred, [*titles, *(each.name for each in (*into.label_sets, *into.runs))]
-        )
+        taken = [each.name for each in into.label_sets] + [each.name for each in into.runs]
+        titles = set_names(sources.pred, [*titles, *taken])
         for found, table, title in zip(predictions, runs, titles, strict=True):
             progress(f"Placing {title}", None)
             own = names or _own_names(found, table, is_alone)

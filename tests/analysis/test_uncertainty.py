@@ -78,7 +78,9 @@ def test_a_resample_equals_scoring_the_copied_images(protocol, text, resample):
         resampled_ap(part, bootstrap, at_match_iou=True),
         bootstrap.rates(part.counts_per_image[:, 0], part.required_per_image),
     ]
-    for figures, weights in zip(fast, np.vstack(list(bootstrap.image_weights())), strict=True):
+    unit = bootstrap.dependence.unit
+    image_weights = bootstrap.map(lambda drawn: drawn[unit].T.astype(float)) * (unit >= 0)
+    for figures, weights in zip(fast, image_weights, strict=True):
         slow = sliced(evaluate(repeated(dataset, weights), settings), text)
         expected = np.array([slow.metrics["AP"], slow.ap_at_match_iou, slow.rates["recall"]], float)
         assert figures == pytest.approx(expected, abs=1e-12, nan_ok=True)
