@@ -1,9 +1,11 @@
 """Numbers as users read them. Rounding happens here and nowhere earlier."""
 
 import math
+import re
 from collections.abc import Sequence
 
 UNDEFINED = "n/a"
+_NUMBER = re.compile(r"\d+")
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -39,3 +41,8 @@ def listed(items: Sequence[object], shown: int = 5, total: int | None = None) ->
     first = [str(item)[:200] for item in items[:shown]]
     more = (len(items) if total is None else total) - len(first)
     return ", ".join(first) + (f" and {more:,} more" if more > 0 else "")
+
+
+def natural_key(text: str) -> str:
+    """Sorts `frame9` before `frame10`."""
+    return _NUMBER.sub(lambda digits: digits[0].zfill(20), text)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from detaudit.analysis.categories import Categories, natural_key
+from detaudit.analysis.categories import Categories
 from detaudit.analysis.dependence import CLIP_ATTRIBUTES
 from detaudit.analysis.expressions import conditions_in, number_in, quoted
 from detaudit.analysis.membership import Slice, parse_slice
@@ -16,7 +16,7 @@ from detaudit.boxes.arrays import Floats
 from detaudit.boxes.conventions import sizes
 from detaudit.boxes.tables import Labels
 from detaudit.exceptions import InputError
-from detaudit.wording import listed
+from detaudit.wording import listed, natural_key
 
 SIZE_EDGES = (16.0, 32.0, 64.0)
 MOST_SLICES = 5000

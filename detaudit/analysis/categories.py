@@ -1,7 +1,6 @@
 """A column of attribute values, compared through its distinct values."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -63,11 +62,6 @@ class Categories:
         pattern = pattern.casefold().replace("[", "[[]")
         pattern = pattern if "*" in pattern or "?" in pattern else f"*{pattern}*"
         return np.array([fnmatchcase(value.casefold(), pattern) for value in self.values], bool)
-
-
-def natural_key(text: str) -> str:
-    """Sorts `frame9` before `frame10`."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text)
 
 
 def _as_text(cell: object) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from detaudit.analysis.categories import Categories, natural_key
+from detaudit.analysis.categories import Categories
 from detaudit.analysis.intervals import Interval, effective_trials, grouped_wilson, wilson
 from detaudit.analysis.memo import kept
 from detaudit.analysis.quantities import image_attribute, label_attribute, label_attribute_names
@@ -15,7 +15,7 @@ from detaudit.boxes.dataset import Dataset, Images, LabelSet
 from detaudit.boxes.overlap import find_overlaps
 from detaudit.boxes.tables import BoxTable, Labels
 from detaudit.exceptions import InputError
-from detaudit.wording import counted, figure, percent
+from detaudit.wording import counted, figure, natural_key, percent
 
 AUTOMATIC = "auto"
 CLIP_ATTRIBUTES = ("clip", "video", "video_id", "sequence")

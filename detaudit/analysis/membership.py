@@ -8,7 +8,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from detaudit.analysis.categories import MISSING, Categories, natural_key
+from detaudit.analysis.categories import MISSING, Categories
 from detaudit.analysis.expressions import (
     EVERYTHING,
     Condition,
@@ -25,7 +25,7 @@ from detaudit.boxes.grouping import as_keys
 from detaudit.boxes.kernel import kernel
 from detaudit.boxes.tables import ANY_CLASS, BoxTable
 from detaudit.exceptions import InputError
-from detaudit.wording import listed
+from detaudit.wording import listed, natural_key
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _MOST_LISTED = 30

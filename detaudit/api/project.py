@@ -13,6 +13,8 @@ from detaudit.editing.set_edits import with_free_names
 from detaudit.formats.sources import Sources
 from detaudit.progress import Progress, silent
 
+_CLEARED = "cleared by the diagnosis"
+
 
 class Project(ReviewMethods, CheckMethods, AnalysisMethods, AgreementMethods, AcceptanceMethods):
     """Images, classes, label sets and runs, in memory or in one `.detaudit` file."""
@@ -36,6 +38,7 @@ class Project(ReviewMethods, CheckMethods, AnalysisMethods, AgreementMethods, Ac
         """
         from detaudit.formats.reading import read_sources
 
+        was_cleared = self.is_cleared
         dataset = read_sources(sources or sources_from(**options), self.dataset, progress)
         dataset = with_free_names(self.snapshot, dataset)
         trial = Project(dataset)
@@ -44,6 +47,17 @@ class Project(ReviewMethods, CheckMethods, AnalysisMethods, AgreementMethods, Ac
         self.extend(dataset, progress)
         for entry in trial.history:
             self.apply(trial.edit_of(entry))
+        if screen and not self.notes and was_cleared:
+            self.remember(_CLEARED, self._contents())
+
+    @property
+    def is_cleared(self) -> bool:
+        """Whether every label set and run passed the diagnosis without remark when it was added."""
+        return self._contents() == self.recall(_CLEARED, [])
+
+    def _contents(self) -> list[str]:
+        dataset = self.dataset
+        return [*(each.name for each in dataset.label_sets), *(run.name for run in dataset.runs)]
 
 
 def load(*paths: Any, progress: Progress = silent, **options: Any) -> Project:

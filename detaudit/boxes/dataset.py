@@ -4,7 +4,6 @@ Images and classes are only ever appended, so their keys (0, 1, 2, ...) last as 
 project. The ids that a source gave them are kept apart, in `source_id`.
 """
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,8 +15,7 @@ from numpy.typing import ArrayLike
 from detaudit.boxes.arrays import Floats, Ints, Mask, Objects
 from detaudit.boxes.tables import ANY_CLASS, Labels, Predictions, objects
 from detaudit.exceptions import InputError
-
-_NUMBER = re.compile(r"\d+")
+from detaudit.wording import natural_key
 
 
 class Picture(Protocol):
@@ -98,9 +96,7 @@ class Images:
     @cached_property
     def by_name(self) -> Ints:
         """The keys in the order of a file manager, in which img2 comes before img10."""
-        names = [
-            _NUMBER.sub(lambda digits: digits[0].zfill(20), path.casefold()) for path in self.path
-        ]
+        names = [natural_key(path.casefold()) for path in self.path]
         return np.array(sorted(range(len(self)), key=names.__getitem__), np.int32)
 
     @cached_property

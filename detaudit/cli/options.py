@@ -88,7 +88,7 @@ class SourceOptions(FileOptions):
             if self.has_files:
                 project = project.in_memory()
                 project.add(self.sources, repair=self.repair, screen=screen, progress=progress)
-            elif screen:
+            elif screen and not project.is_cleared:
                 project = project.in_memory() if self.repair else project
                 project.notes = project.screen(repair=self.repair, progress=progress)
         print_notes(project.notes)

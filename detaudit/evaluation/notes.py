@@ -51,7 +51,7 @@ def _on_scores(result: Result) -> Iterator[str]:
     elif not result.run.scored:
         yield "The predictions were saved without scores and cannot be ranked, so AP is n/a."
     else:
-        if _HIGH_FLOOR <= score.min() <= score.max() <= 1:
+        if _HIGH_FLOOR <= score.min() <= score.max() <= 1 and _leaves_labels(result):
             yield (
                 f"No prediction scores under {score_text(score.min())}. If lower ones were left "
                 "out, AP is understated: it gives no credit beyond the recall reached."
@@ -62,6 +62,10 @@ def _on_scores(result: Result) -> Iterator[str]:
                 "Tied scores are ranked by image id, then by order in the file. Other orders give "
                 f"an AP at this Match IoU from {figure(worst)} to {figure(best)}."
             )
+
+
+def _leaves_labels(result: Result) -> bool:
+    return bool((result.match.found_by[result.required] < 0).any())
 
 
 def _range_over_ties(result: Result) -> tuple[float, float]:

@@ -8,14 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from detaudit.boxes.arrays import Floats, Ints
+from detaudit.boxes.grouping import group_by
 from detaudit.boxes.kernel import kernel
 from detaudit.boxes.overlap import Overlaps, find_overlaps
+from detaudit.boxes.tables import Predictions
 from detaudit.evaluation.ranking import Ranking
 from detaudit.evaluation.settings import Nms, NmsMethod
 from detaudit.exceptions import InputError
 
 SOFT_SIGMA = 0.5
 SOFT_FLOOR = 0.001
+_FEWEST_TO_TELL = 20
 _USUAL_LOWEST_IOU = 0.25  # slighter overlaps are far more numerous, so are listed only on demand
 
 
@@ -43,11 +46,19 @@ class Suppression:
         """A list of prediction pairs that holds at least all those with an IoU above `above`."""
         floor = _USUAL_LOWEST_IOU if above >= _USUAL_LOWEST_IOU else 0.0
         if (agnostic, floor) not in self._overlaps:
-            table, rows = self.ranking.predictions, self.ranking.by_image.rows
-            self._overlaps[agnostic, floor] = find_overlaps(
-                table, table, rows=rows, same_class=not agnostic, at_least=floor
-            )
+            table = self.ranking.predictions if agnostic else self._rivals()
+            rows = self.ranking.by_image.rows
+            self._overlaps[agnostic, floor] = find_overlaps(table, table, rows=rows, at_least=floor)
         return self._overlaps[agnostic, floor]
+
+    def _rivals(self) -> Predictions:
+        """Each class of each image as an image of its own, so that no others are looked at."""
+        table = self.ranking.predictions
+        rows = group_by(table.image, len(self.ranking.images), self.ranking.by_class.rows).rows
+        image, class_ = table.image.take(rows), table.class_.take(rows)
+        group = np.zeros(len(rows), np.int32)
+        group[rows[1:]] = np.cumsum((image[1:] != image[:-1]) | (class_[1:] != class_[:-1]))
+        return replace(table, image=group)
 
     def apply(self, nms: Nms) -> Survivors:
         predictions = self.ranking.predictions
@@ -71,6 +82,8 @@ class Suppression:
     def earlier(self, agnostic: bool = False) -> EarlierNms | None:
         """The NMS IoU above which nothing changes, or next to nothing; None for a raw run."""
         overlap = self.overlaps(agnostic=agnostic).iou
+        if len(self.ranking.predictions) < _FEWEST_TO_TELL:
+            return None
         highest = float(overlap.max(initial=_USUAL_LOWEST_IOU))
         for level in np.arange(6, 17) / 20:
             edge = level + 0.002  # saved coordinates are rounded

@@ -7,9 +7,9 @@ import numpy as np
 from detaudit.acceptance.operating_point import background_of
 from detaudit.acceptance.phrases import slice_words
 from detaudit.acceptance.tracks import sequences_of
-from detaudit.analysis.membership import listed
 from detaudit.report.document import Block, Bullets, Paragraph
 from detaudit.report.dossier import Dossier
+from detaudit.wording import listed
 
 _MOST_NAMED = 8
 

@@ -46,7 +46,7 @@ class Workloads:
     def project(self, shape, scale=1, runs=1):
         def load():
             files = [self.files(shape, scale, model) for model in range(1, runs + 1)]
-            return detaudit.load(files[0][0], [pred for _, pred in files]).dataset
+            return detaudit.load(files[0][0], [pred for _, pred in files])
 
         return self._saved(f"{shape}-{scale}-{runs}", load)
 
@@ -74,7 +74,10 @@ class Workloads:
                 for run in dataset.runs
             )
             annotators = (self._annotator(label_set, number) for number in range(3))
-            return replace(dataset, images=images, label_sets=(label_set, *annotators), runs=runs)
+            label_sets = (label_set, *annotators)
+            return detaudit.Project(
+                replace(dataset, images=images, label_sets=label_sets, runs=runs)
+            )
 
         return self._saved(f"pictured-{scale}", build)
 
@@ -127,6 +130,6 @@ class Workloads:
     def _saved(self, name, build):
         path = self.folder / f"{name}.detaudit"
         if not path.exists():
-            with detaudit.Project(build()) as project:
+            with build() as project:
                 project.save_as(path)
         return path

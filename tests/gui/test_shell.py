@@ -70,6 +70,17 @@ def test_dropped_predictions_join_the_open_project(app, tmp_path):
     assert len(app.state.result.predictions) == 8
 
 
+def test_a_csv_with_unknown_titles_asks_for_its_columns(app, tmp_path):
+    rows = [f"{image}.jpg,cat,{10 * image},20,{10 * image + 30},60" for image in range(1, 6)]
+    (tmp_path / "boxes.csv").write_text("\n".join(["a,b,c,d,e,f", *rows]))
+    app.window.opener.open_sources(Sources(gt=(tmp_path / "boxes.csv",)))
+    app.settle()
+    step = app.window.opener.column_step
+    assert step.choices["a"].value == "image"
+    app.click(step.confirm)
+    assert (len(app.state.label_set.labels), step.isVisible()) == (5, False)
+
+
 def test_unusable_files_leave_the_open_project_in_place(app, tmp_path):
     drop(app, *write_small_set(tmp_path))
     project = app.state.project

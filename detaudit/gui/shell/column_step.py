@@ -48,6 +48,9 @@ class ColumnStep(QFrame):
             choice = self.choices[name] = Choice(
                 [("not used", None), *((role, role) for role in ROLES)]
             )
+            choice.set_value(
+                next((role for role, at in problem.guessed.items() if at == name), None)
+            )
             cells = [
                 ElidedText(str(line[place]), "muted")
                 for line in problem.rows[:_EXAMPLES]
@@ -63,7 +66,8 @@ class ColumnStep(QFrame):
         self.show()
 
     def _confirm(self) -> None:
+        from detaudit.formats.columns import NO_COLUMN
+
+        chosen = {choice.value: name for name, choice in self.choices.items() if choice.value}
         if self._retry:
-            self._retry(
-                {choice.value: name for name, choice in self.choices.items() if choice.value}
-            )
+            self._retry({"class": NO_COLUMN, "score": NO_COLUMN} | chosen)

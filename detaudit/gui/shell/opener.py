@@ -172,6 +172,7 @@ class Opener(QObject):
 
             if retry and isinstance(error, UndecidedColumns):
                 self.column_step.ask(error, retry)
+                error = InputError(error.cause, file=error.file)  # its remedy is for the command
             self.view = self.view if self.column_step.isVisible() else {}
             self.failed.emit(str(error))
 
