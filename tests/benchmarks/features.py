@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from functools import cache, partial
 
 import detaudit
 from detaudit import Project
@@ -73,7 +74,6 @@ def run(workloads):
     def clear():
         shutil.rmtree(out, ignore_errors=True)
 
-    paths = [workloads.pictured(scale) for scale in SCALES]
     sizes = [f"{5000 * scale:,.0f}" for scale in SCALES]
     table(
         "Each feature, by number of images",
@@ -83,9 +83,13 @@ def run(workloads):
         "Peak memory",
         "Growth",
     )
-    datasets = [detaudit.open(path).dataset for path in paths]
+    opened = cache(lambda path: detaudit.open(path).dataset)
     for name, (call, command) in features(out).items():
         if workloads.wanted(name):
+            # With pictures, a report is mostly the duplicate search, which is timed apart.
+            source = partial(workloads.project, "coco") if name == "Report" else workloads.pictured
+            paths = [source(scale) for scale in SCALES]
+            datasets = list(map(opened, paths))
             call(Project(datasets[0]))  # loads the kernels and modules
             seconds = []
             for dataset in datasets:
