@@ -86,16 +86,18 @@ def _misreadings(dataset: Dataset, diagnoses: Sequence[Diagnosis]) -> Iterator[F
             else ()
         )
         earlier.update(rival.subjects)
+        advice = remedy_for(rival, dataset)
         yield Finding(
             rival.code,
             Severity.ERROR if must_refuse(rival, dataset) else Severity.WARNING,
             len(rows),
             MISREADINGS[rival.code],
-            f"{rival.claim} {remedy_for(rival, dataset)}",
+            f"{rival.claim} {advice}",
             subject,
             ids_of(table, rows),
             np.unique(table.image[rows]),
             repairs,
+            advice,
         )
 
 

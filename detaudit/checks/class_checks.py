@@ -10,12 +10,12 @@ from functools import partial
 import numpy as np
 
 from detaudit.boxes.dataset import Dataset
-from detaudit.checks.findings import Finding, Repair, Severity, examples
+from detaudit.checks.findings import Finding, Repair, Severity
 from detaudit.checks.subjects import Subject, box_sets_of, ids_of, table_of
 from detaudit.editing.changes import Edit
 from detaudit.editing.class_edits import merge_classes
 from detaudit.editing.snapshot import Snapshot
-from detaudit.wording import counted
+from detaudit.wording import counted, listed
 
 _PLURAL = re.compile(r"(?<=ss|ch|sh|.x|us)es$|(?<=..[^su])s$")
 
@@ -43,7 +43,7 @@ def class_findings(dataset: Dataset) -> Iterator[Finding]:
     if groups := [keys for keys in used if len(keys) > 1]:
         yield _similar_names(dataset, groups)
     if dataset.label_sets and len(unused := [key for key in classes.in_use if not labels[key]]):
-        names = examples([classes.name[key] for key in unused])
+        names = listed([classes.name[key] for key in unused])
         message = (
             f"{counted(len(unused), 'class has', 'classes have')} no labels, and so no AP: {names}."
         )
@@ -55,14 +55,14 @@ def class_findings(dataset: Dataset) -> Iterator[Finding]:
 def _similar_names(dataset: Dataset, groups: list[list[int]]) -> Finding:
     """Each group begins with its commonest class."""
     name = dataset.classes.name
-    listed = examples([" and ".join(f"“{name[key]}”" for key in keys) for keys in groups])
+    alike = listed([" and ".join(f"“{name[key]}”" for key in keys) for keys in groups])
     rarer = [key for keys in groups for key in keys[1:]]
     finding = Finding(
         "similar_class_names",
         Severity.WARNING,
         len(groups),
         "Class names that are nearly the same",
-        f"Class names differ only by case, spacing or a plural, but are scored apart: {listed}.",
+        f"Class names differ only by case, spacing or a plural, but are scored apart: {alike}.",
         repairs=(Repair("Merge each into its commoner spelling", partial(_merge, groups)),),
     )
     for box_set in box_sets_of(dataset):

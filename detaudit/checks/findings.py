@@ -1,6 +1,6 @@
 """What a check reports."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -10,6 +10,7 @@ from detaudit.boxes.arrays import Ints
 from detaudit.boxes.dataset import Dataset, Images
 from detaudit.checks.subjects import Subject
 from detaudit.editing.changes import Edit
+from detaudit.wording import listed
 
 _EXAMPLES = 3
 
@@ -46,17 +47,18 @@ class Finding:
     """The keys of the images that it concerns."""
     repairs: tuple[Repair, ...] = ()
     """Alternatives, the usual one first."""
+    advice: str = ""
+    """The end of the `message`, if it tells users of the command line what to do."""
+
+    @property
+    def description(self) -> str:
+        """The message for the window, which has buttons in place of the advice."""
+        return self.message.removesuffix(self.advice).rstrip()
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: list(Severity).index(finding.severity))
 
 
-def examples(names: Sequence[str], total: int | None = None) -> str:
-    """`a, b, c and 12 more`."""
-    more = (len(names) if total is None else total) - _EXAMPLES
-    return ", ".join(names[:_EXAMPLES]) + (f" and {more:,} more" if more > 0 else "")
-
-
 def example_images(images: Images, keys: Ints) -> str:
-    return examples([images.path[key] for key in keys[:_EXAMPLES]], len(keys))
+    return listed([images.path[key] for key in keys[:_EXAMPLES]], total=len(keys))

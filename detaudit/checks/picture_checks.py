@@ -8,11 +8,11 @@ import numpy as np
 
 from detaudit.boxes.arrays import Floats, Ints
 from detaudit.boxes.dataset import Dataset
-from detaudit.checks.findings import Finding, Repair, Severity, example_images, examples
+from detaudit.checks.findings import Finding, Repair, Severity, example_images
 from detaudit.checks.headers import Headers
 from detaudit.checks.subjects import box_sets_of, replacement, table_of, with_boxes
 from detaudit.editing.changes import Edit, FrameChange
-from detaudit.wording import counted
+from detaudit.wording import counted, listed
 
 
 def missing_pictures(dataset: Dataset) -> Iterator[Finding]:
@@ -43,7 +43,7 @@ def picture_findings(
         tags = [f"{images.path[key]} (orientation {headers.orientation[key]})" for key in keys[:5]]
         message = (
             "These pictures are turned upright by their EXIF tag, and boxes are taken to be on "
-            f"the upright picture: {examples(tags, len(keys))}."
+            f"the upright picture: {listed(tags, 3, len(keys))}."
         )
         yield _about(keys, "exif_orientation", Severity.INFO, "Pictures turned by EXIF", message)
 
@@ -63,7 +63,7 @@ def _declared_size(dataset: Dataset, keys: Ints, true: Floats) -> Finding:
         Repair("Correct the sizes and keep the boxes", partial(_resize, keys, true, scale=False)),
     )
     is_sideways = (declared == true[:, ::-1]).all()
-    message = f"The declared size is not the picture's: {examples(sizes, len(keys))}."
+    message = f"The declared size is not the picture's: {listed(sizes, 3, len(keys))}."
     finding = _about(keys, "size_mismatch", Severity.ERROR, "Wrong declared sizes", message)
     return replace(finding, repairs=repairs[::-1] if is_sideways else repairs)
 

@@ -1,6 +1,6 @@
 """How often the diagnosis names the right fault: sets of boxes times the mistakes people make.
 
-python -m tests.benchmarks.diagnosis [--seed N] [--failures]
+python -m tests.benchmarks.diagnosis [--seed N] [--mistake WORD...] [--set WORD...]
 python -m tests.benchmarks.diagnosis --demo --coco DIR...  # other sets: DIR/gt.json, model1.json
 """
 
@@ -184,16 +184,25 @@ def is_harmful(case):
     return result_of(case.true).metrics["AP"] - result_of(case.wrong).metrics["AP"] >= HARMFUL
 
 
-def measure(sets, rng, log):
+def is_chosen(name, words):
+    return not words or any(word in name for word in words)
+
+
+def measure(sets, arguments):
     """Table title → row title → counts; and the confidence of each suggestion on a clean set."""
     tables, on_clean = defaultdict(lambda: defaultdict(Counter)), Counter()
+    rng = np.random.default_rng(arguments.seed)
     for name, clean in sets:
+        # The cases are drawn in any event, so that a part of a run has those of the whole.
+        paired = [case for side in SIDES for case in on_one_side(clean, side, rng)]
+        if not is_chosen(name, arguments.set):
+            continue
         for dataset in (clean, replace(clean, runs=())):
             rival = suggestion_for(dataset, pictures=True)
             on_clean[rival.confidence if rival else Confidence.UNLIKELY] += 1
-        paired = (case for side in SIDES for case in on_one_side(clean, side, rng))
         for has_witness, cases in ((True, paired), (False, without_a_witness(clean))):
-            for case in filter(changes_anything, cases):
+            chosen = (case for case in cases if is_chosen(case.mistake, arguments.mistake))
+            for case in filter(changes_anything, chosen):
                 rival = suggestion_for(case.wrong, pictures=not has_witness)
                 counts = tally(case, rival)
                 rows = [("no witness", case.where)]
@@ -203,7 +212,7 @@ def measure(sets, rng, log):
                 for table, row in rows:
                     tables[table][row].update(counts)
                 if not counts["right"]:
-                    log(f"{name}, {case.mistake} ({case.where}): {rival and rival.claim}")
+                    print(f"Missed: {name}, {case.mistake} ({case.where}): {rival and rival.claim}")
     return tables, on_clean
 
 
@@ -213,12 +222,12 @@ def main():
     parser.add_argument("--demo", action="store_true", help="use the demo, not the real sets")
     parser.add_argument("--coco", type=Path, nargs="*", default=[], help="use these folders")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--failures", action="store_true", help="list the cases that went wrong")
+    parser.add_argument("--mistake", nargs="*", help="only mistakes with these words in the name")
+    parser.add_argument("--set", nargs="*", help="only sets with these words in the name")
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
         sets = list(other_sets(arguments, Path(scratch))) or real_sets(arguments.data)
-        log = print if arguments.failures else str
-        tables, on_clean = measure(sets, np.random.default_rng(arguments.seed), log)
+        tables, on_clean = measure(sets, arguments)
     counts = ("cases", "right", "side open", "sure", "sure but wrong")
     for title, table in tables.items():
         rows = [

@@ -50,6 +50,12 @@ def test_a_mistake_in_some_files_is_undone_in_those_only(mistake):
     assert_same_boxes(repaired(wrong), SOUND)
 
 
+def test_three_bad_files_among_ten_are_at_least_a_doubt():
+    true, some = sound_set(10, per_image=1, noise=0.06), [2, 5, 8]
+    wrong = miswritten(true, "run", "percent", some)
+    assert_same_boxes(suggestion(wrong).applied_to(wrong), true)
+
+
 def test_a_few_bad_files_among_many_are_found():
     true = sound_set(2000)
     wrong = miswritten(true, "labels", "xyxy in 0..1", [7, 800, 801, 1500, 1999])
@@ -134,12 +140,52 @@ def test_a_size_declared_before_turning_is_corrected_with_the_boxes():
 
 
 @pytest.mark.parametrize(
-    ("written_as", "shown"), [([1, 2, 3, 0], "one too high"), ([0, 3, 2, 1], "fox → cat")]
+    ("written_as", "shown"), [([1, 2, 3, 0], "rotated by one"), ([0, 3, 2, 1], "fox → cat")]
 )
 def test_class_ids_are_found_from_boxes_that_coincide(written_as, shown):
     wrong = misreadings.with_classes(SOUND, "run", written_as)
     assert shown in suggestion(wrong).title
     assert_same_boxes(repaired(wrong), SOUND)
+
+
+def test_class_ids_counted_from_another_start():
+    true = replace(SOUND, classes=Classes.of([*SOUND.classes.name, "5"], source_id=range(1, 6)))
+    assert "one too high" in suggestion(misreadings.with_classes(true, "run", [1, 2, 3, 4])).title
+
+
+def slow_video(lag=0.0, frames=120):
+    """Objects drift by two pixels a frame. The model sees them where they were `lag` frames ago."""
+    image, start = np.repeat(np.arange(frames), 3), np.tile([20, 90, 170], frames)
+    box = np.column_stack([start + 2.0 * image, 1.7 * start, np.tile([60, 110], (len(image), 1))])
+    found = box + np.random.default_rng(0).normal(0, 2, box.shape) - [2 * lag, 0, 0, 0]
+    labels = Labels.of(image=image, class_=0, box=box)
+    return dataset_of(labels, Predictions.of(image=image, class_=0, box=found), images=frames)
+
+
+def test_the_ends_of_a_slow_video_show_that_it_is_one_frame_off():
+    true = slow_video(lag=-0.5)
+    wrong = misreadings.with_images(true, "run", np.roll(np.arange(120), -1))
+    doubt = suggestion(wrong)
+    assert doubt.title == "1 place too high" and not doubt.is_sure
+    assert_same_boxes(doubt.applied_to(wrong), true)
+
+
+def test_a_tracker_that_misses_the_first_frame_is_not_a_frame_off():
+    true = slow_video(lag=0.5)
+    late = replace(true.run(), predictions=table_of(true, "run")[3:])
+    assert suggestion(replace(true, runs=(late,))) is None
+
+
+def test_edges_that_stop_two_pixels_short_are_a_doubt():
+    alone = replace(sound_set(80), runs=())
+    labels = table_of(alone, "labels")
+    frame, corners = alone.images.frame[labels.image], misreadings.corners(labels.box)
+    low = corners[:, :2].clip(1)
+    high = np.minimum(corners[:, 2:], frame - (np.arange(len(low)) % 3 > 0)[:, None])
+    from_one = with_columns(alone, "labels", box=np.hstack([low, high - low]))
+    assert suggestion(from_one) is None
+    doubt = suggestion(miswritten(from_one, "labels", "one pixel off"))
+    assert doubt.reading.origin == 1 and not doubt.is_sure
 
 
 @pytest.mark.parametrize("step", [1, -1, 13])
@@ -193,6 +239,17 @@ def test_a_weak_model_is_never_refused_or_repaired(images):
         project.screen()
         project.screen(repair=True)
         assert not project.history, dataset.run().name
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_shift_of_half_a_typical_box_is_told_from_centres(seed):
+    rng = np.random.default_rng(seed)
+    box = np.hstack([rng.uniform(0, 400, (30, 2)), rng.uniform(20, 40, (30, 2))])
+    columns = {"image": np.arange(30) // 3, "class_": 0, "box": box}
+    true = dataset_of(Labels.of(**columns), Predictions.of(**columns))
+    Project(with_columns(true, "run", box=box + np.array([15, 15, 0, 0]))).screen()
+    with pytest.raises(InputError, match="cxcywh"):
+        Project(miswritten(true, "run", "cxcywh")).screen()
 
 
 @pytest.mark.parametrize(

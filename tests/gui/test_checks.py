@@ -50,6 +50,23 @@ def test_a_misread_run_is_shown_under_each_reading_and_mended_with_one_click(app
     assert best.badge.text() == "Recommended"
 
 
+def test_a_misreading_is_listed_with_its_best_boxes_and_no_command_line_option(app):
+    wrong = miswritten(sound_set(4, per_image=30), "run", "xyxy")
+    panel = open_checks(app, wrong, "Findings").findings.panel
+    assert "two corners" in panel.message.text() and "--" not in panel.message.text()
+    assert len(panel.before.layers[-1].box) == 20
+
+
+def test_readings_are_scored_with_the_nms_in_force(app):
+    checks = open_checks(app, SOUND, "Readings")
+    app.state.change_settings(nms_iou=0.01, nms_agnostic=True)
+    app.settle()
+    shown = checks.readings.cards.cards[0].shown.metrics["AP"]
+    assert (
+        shown == app.state.result.metrics["AP"] < detaudit.Project(SOUND).evaluate().metrics["AP"]
+    )
+
+
 def test_a_suggestion_that_is_turned_down_stays_so(app):
     checks = open_checks(app, miswritten(SOUND, "run", "cxcywh"))
     app.click(checks.readings.cards.cards[0].button)

@@ -23,11 +23,27 @@ class Pairs:
         self._read = trial.boxes[1][rows], trial.boxes[0][label[rows]]
 
     @property
+    def are_few(self) -> bool:
+        """Too few to tell whether a bias would do."""
+        return len(self._given[0]) < _FEWEST_PAIRS
+
+    @property
     def bias_would_do(self) -> bool:
         """Whether a constant bias of the boxes as given explains the pairs about as well."""
-        if len(self._given[0]) < _FEWEST_PAIRS:
+        if self.are_few:
             return False
         return _fit_without_bias(*self._given) >= 0.9 * _fit_without_bias(*self._read)
+
+    @property
+    def shift_fits_better(self) -> bool:
+        """Whether all boxes as given are off by the same pixels, whatever their size.
+
+        Half of a typical box is some number of pixels too, so the reading mends such a model in
+        part. Each side of the comparison is allowed its own best shift.
+        """
+        if len(self._given[0]) < 2:
+            return False
+        return _fit_when_shifted(*self._given) > 1.1 * _fit_when_shifted(*self._read)
 
     @property
     def are_centred(self) -> bool:
@@ -36,6 +52,11 @@ class Pairs:
         offsets = (centres(probes) - centres(labels)) / labels[:, 2:]
         allowance = _OFF_CENTRE + 2 * offsets.std(axis=0) / np.sqrt(len(offsets))
         return bool((np.abs(np.median(offsets, axis=0)) <= allowance).all())
+
+
+def _fit_when_shifted(probes: Floats, labels: Floats) -> float:
+    shift = np.median(centres(labels) - centres(probes), axis=0)
+    return float(match_evidence(iou(probes + np.r_[shift, 0, 0], labels)).sum())
 
 
 def _fit_without_bias(probes: Floats, labels: Floats) -> float:

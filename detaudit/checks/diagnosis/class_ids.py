@@ -10,13 +10,14 @@ from detaudit.checks.diagnosis.readings import ClassReading
 from detaudit.checks.diagnosis.rivals import Confidence, Rival
 from detaudit.checks.diagnosis.sample import Sample
 from detaudit.checks.subjects import Subject, table_of
-from detaudit.wording import percent
+from detaudit.wording import listed, percent
 
 _SAME_OBJECT = 0.6
 _DEPTH = 100
 _FEWEST, _ENOUGH = 4, 10
 _SHOWN = 6
 _LEARNED = "in another order"
+_STEPS = {1: "one too low", -1: "one too high"}
 
 
 def class_rival(sample: Sample) -> Rival | None:
@@ -42,10 +43,12 @@ def class_rival(sample: Sample) -> Rival | None:
     # Classes that take each other's places are misread; mostly foreign ones are another model's.
     is_own = np.mean(labelled[used]) >= 0.5 and (labelled & moved).any()
     now, before = percent(np.mean(target[said] == meant)), percent(np.mean(said == meant))
+    if how in _STEPS.values() and np.isin(meant[mended], said[mended]).all():
+        how = "rotated by one place"  # ids counted from another start would leave one class free
     how = how if (labelled & moved).any() else "other names for the labels' classes"
     return Rival(
         (partner,),
-        ClassReading(f"{how} ({_listed(classes, target, moved, said)})", target),
+        ClassReading(f"{how} ({_moves(classes, target, moved, said)})", target),
         Confidence.SURE if is_own and seen >= 2 and surplus >= _ENOUGH else Confidence.POSSIBLE,
         (f"{now} of the boxes that lie on a label have its class ({before} as read)",),
         other_side=reference,
@@ -129,7 +132,7 @@ def _orders(classes: Classes) -> Iterator[tuple[str, Ints]]:
         target[said] = meant
         return target
 
-    for step, words in ((1, "one too low"), (-1, "one too high")):
+    for step, words in _STEPS.items():
         shifted = [numbered.get(each + step, key) for each, key in numbered.items()]
         yield words, mapping(np.array(list(numbered.values()), int), np.array(shifted, int))
         for order in (keys, by_id):
@@ -138,8 +141,7 @@ def _orders(classes: Classes) -> Iterator[tuple[str, Ints]]:
     yield "wrongly taken to be in alphabetical order", mapping(by_name, keys)
 
 
-def _listed(classes: Classes, target: Ints, moved: Mask, said: Ints) -> str:
+def _moves(classes: Classes, target: Ints, moved: Mask, said: Ints) -> str:
     keys = np.flatnonzero(moved)
     keys = keys[np.argsort(-np.bincount(said, minlength=len(classes))[keys], kind="stable")]
-    shown = ", ".join(f"{classes.name[key]} → {classes.name[target[key]]}" for key in keys[:_SHOWN])
-    return f"{shown} and {len(keys) - _SHOWN} more" if len(keys) > _SHOWN else shown
+    return listed([f"{classes.name[key]} → {classes.name[target[key]]}" for key in keys], _SHOWN)

@@ -59,6 +59,11 @@ class _Tally(NamedTuple):
 
 
 def confidence_in(trial: Trial) -> Confidence:
+    least = Confidence.POSSIBLE if trial.is_partial and trial.rescues else Confidence.UNLIKELY
+    return max(least, _by_weight(trial))
+
+
+def _by_weight(trial: Trial) -> Confidence:
     if trial.weight < _POSSIBLE_FROM or not trial.concerned.any():
         return Confidence.UNLIKELY
     tally = _Tally.of(trial)
@@ -105,7 +110,11 @@ def _by_overlap(trial: Trial, tally: _Tally) -> Confidence:
         gained >= max(fewest, 4 * lost)
         and match_evidence(iou).sum() >= (2.5 if is_biased else 1.3) * match_evidence(given).sum()
         and (finds_most or not (is_contrived or (is_biased and not tally.mends)))
-        and (pairs.are_centred or (tally.mends and not is_biased and not reading.rescales))
+        and (
+            pairs.are_centred
+            or (tally.mends and not (is_biased or pairs.are_few or reading.rescales))
+        )
+        and not pairs.shift_fits_better
     )
     return confidence if is_clear else min(confidence, Confidence.POSSIBLE)
 
@@ -162,7 +171,7 @@ def _by_soundness(trial: Trial, tally: _Tally) -> Confidence:
         is_possible = is_plain and is_telling and trial.weight > 24
         return Confidence.POSSIBLE if is_possible else Confidence.UNLIKELY
     if _is_proven_by_shapes(trial, tally):
-        return Confidence.SURE
+        return Confidence.POSSIBLE if _may_just_overhang(trial, tally) else Confidence.SURE
     return Confidence.POSSIBLE if _is_hinted_by_shapes(trial, tally) else Confidence.UNLIKELY
 
 
@@ -177,6 +186,15 @@ def _is_proven_by_shapes(trial: Trial, tally: _Tally) -> bool:
         return True
     # Boxes on a grid end at some input's edge, so edges prove nothing about sound boxes.
     return mends and tally.explains_edges and distinct >= _SEVERAL and tally.flaws_left <= 0.3
+
+
+def _may_just_overhang(trial: Trial, tally: _Tally) -> bool:
+    """A poor model may leave the frame. Sound labels then have to bear the reading out."""
+    sample = trial.sample
+    if trial.proposal.sides != (1,) or not sample.subjects[1].is_run or tally.inverted:
+        return False
+    labels = sample.sides[0].flaws.any
+    return not trial.fit_gained and 10 * int(labels.sum()) < len(labels)
 
 
 def _is_hinted_by_shapes(trial: Trial, tally: _Tally) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import permutations
+from itertools import compress, permutations
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from detaudit.checks.subjects import table_of
 from detaudit.wording import counted, percent
 
 _VOTERS, _VOTED_LABELS = 40, 40_000
+_AS_GOOD = 0.95
 
 
 def image_rival(sample: Sample) -> Rival | None:
@@ -36,9 +37,11 @@ def image_rival(sample: Sample) -> Rival | None:
     is_reached = np.bincount(moved.image, minlength=len(dataset.images)) > 0
     overlaps = best_overlaps(moved, labels, np.flatnonzero(is_reached[labels.image]))[0]
     overlaps = overlaps.reshape(len(readings), -1)
-    best = int(match_evidence(overlaps).sum(axis=1).argmax())
+    fits = match_evidence(overlaps).sum(axis=1)
+    best = int(fits.argmax())
     if not (confidence := _confidence(sample, overlaps[best])):
-        return None
+        is_close = fits > _AS_GOOD * match_evidence(given).sum()
+        return _rival_by_ends(sample, list(compress(readings, is_close)))
     now, before = (percent(float(np.mean(each >= 0.5))) for each in (overlaps[best], given))
     evidence = f"{now} of the best boxes lie on a label ({before} as read)"
     return Rival((partner,), readings[best], confidence, (evidence,), other_side=reference)
@@ -51,6 +54,37 @@ def opposite(reading: ImageReading) -> ImageReading:
         (reading.title.replace(a, b) for a, b in words.items() if a in reading.title), None
     )
     return ImageReading(title or "in another order", np.argsort(reading.target))
+
+
+def _rival_by_ends(sample: Sample, readings: list[ImageReading]) -> Rival | None:
+    """In a smooth video the next frame fits about as well, and only its two ends can tell.
+
+    Boxes that are a frame off leave the labels at one end bare, and have a frame to spare for the
+    other. A model that merely misses the first frame has none to spare.
+    """
+    if not readings or np.mean(sample.given_overlaps[0] >= 0.5) < 0.3:
+        return None
+    dataset, (reference, partner) = sample.dataset, sample.subjects
+    labels, box_set = table_of(reference.find(dataset)), partner.find(dataset)
+    boxes, labelled = table_of(box_set), np.unique(labels.image)
+    ends = labelled[np.argsort(dataset.images.tie_rank[labelled])[[0, -1]]]
+    end_labels = labels[np.isin(labels.image, ends)]
+
+    def fit_at_ends(table: BoxTable) -> Floats:
+        found = match_evidence(best_overlaps(end_labels, table)[0])
+        return np.bincount(end_labels.image, found)[ends]
+
+    before = fit_at_ends(boxes[np.isin(boxes.image, ends)])
+    for reading in readings:
+        arriving = boxes[np.isin(reading.target[boxes.image], ends)]
+        after = fit_at_ends(moved_boxes(dataset, box_set, arriving, reading))
+        if (after >= 2 * before + 3).any() and (after >= 0.6 * before).all():
+            end = dataset.images.path[ends[np.argmax(after - before)]]
+            evidence = f"the labels of {end}, at one end of the sequence, are found too"
+            return Rival(
+                (partner,), reading, Confidence.POSSIBLE, (evidence,), other_side=reference
+            )
+    return None
 
 
 def _confidence(sample: Sample, overlaps: Floats) -> Confidence:

@@ -1,7 +1,7 @@
 """Coordinates counted from 1 rather than 0, or the reverse.
 
 Detectors are often a pixel or two off their labels, so the firmer sign is at the frame: the boxes
-of cut-off objects all end exactly one pixel outside it.
+of cut-off objects all end exactly one pixel outside it, or all stop two pixels short of it.
 """
 
 from dataclasses import replace
@@ -31,6 +31,8 @@ class _Edges(NamedTuple):
     """On that border or well over it, which the offset does not explain."""
     pushed_out: int
     """On the opposite border, which undoing the offset would cross."""
+    held_back: int
+    """Two pixels inside that border if none is nearer, as no way of counting pixels explains."""
 
 
 def offset_rival(sample: Sample) -> Rival | None:
@@ -44,19 +46,21 @@ def offset_rival(sample: Sample) -> Rival | None:
 
 
 def _rival(sample: Sample, index: int, origin: int, offset: Floats) -> Rival | None:
-    one_out, stray, pushed_out = _edges(sample, index, origin)
+    one_out, stray, pushed_out, held_back = _edges(sample, index, origin)
     ahead = offset * (origin if index else -origin)
     by_edges = one_out >= max(_FEWEST_EDGES, 1.5 * stray, 5 * pushed_out)
     by_labels = (np.abs(ahead - 1) <= _SLACK).all() and pushed_out <= max(2, stray)
-    if not (by_edges or by_labels):
+    by_gap = held_back >= _ENOUGH_EDGES and one_out >= _FEWEST_EDGES
+    if not (by_edges or by_labels or by_gap):
         return None
     facts = {
         f"{one_out:,} box edges no longer lie one pixel outside the picture": by_edges,
         "matching boxes are no longer a pixel apart": by_labels,
+        f"{held_back:,} box edges no longer stop two pixels short of the border": by_gap,
     }
     is_aligned = (np.abs(ahead) < _SLACK).all()
     is_sure = by_edges and one_out >= max(_ENOUGH_EDGES, 3 * stray) and not is_aligned
-    is_side_open = index and not by_edges and _edges(sample, 0, -origin).pushed_out <= 2
+    is_side_open = index and not (by_edges or by_gap) and _edges(sample, 0, -origin).pushed_out <= 2
     return Rival(
         (sample.subjects[index],),
         replace(sample.sides[index].given, origin=origin),
@@ -81,7 +85,8 @@ def _edges(sample: Sample, index: int, origin: int) -> _Edges:
     # Labels that already ended a pixel out are then two out, but they are the fewer.
     one_out, two_out = at(ahead, -1), at(ahead, -2)
     beyond = int(np.count_nonzero(ahead < -1 - _ROUNDING)) - two_out * (two_out < one_out)
-    return _Edges(one_out, beyond + at(ahead, 0) // 2, at(behind, 0))
+    held_back = 0 if (behind < 2 - _ROUNDING).any() else at(behind, 2)
+    return _Edges(one_out, beyond + at(ahead, 0) // 2, at(behind, 0), held_back)
 
 
 def _offset_from_labels(sample: Sample) -> Floats:

@@ -26,6 +26,8 @@ from detaudit.checks.diagnosis.sample import Sample
 _ORIENTATION_COSTS = {UPRIGHT: 0, EXIF: -2, SWAPPED: 5, FLIPPED_Y: 6}
 _FIT_COSTS = {Fit.LETTERBOX: 8, Fit.LONGER_SIDE: 8, Fit.STRETCH: 9}
 _ANY_SQUARE = Resize(Fit.LETTERBOX, 640)
+_TENSORFLOW = BoxReading(Convention.XYXY, Unit.FRACTIONS, SWAPPED)
+"""Its detection models write ymin, xmin, ymax, xmax, so this swap is a common one."""
 
 
 class Proposal(NamedTuple):
@@ -51,6 +53,8 @@ def proposals_for(sample: Sample) -> list[Proposal]:
 
 
 def cost_of(reading: BoxReading, given: BoxReading) -> float:
+    if reading == _TENSORFLOW:
+        return 3
     cost = _ORIENTATION_COSTS.get(reading.orientation, 10)
     cost += reading.layout is Convention.CXCYWH and given.layout is not Convention.CXCYWH
     cost += 4 * (reading.unit > Unit.FRACTIONS)

@@ -21,6 +21,7 @@ _NATS_FOR_A_MATCH = 6.0
 _NATS_FOR_A_TOUCH = 1.5
 _NATS_FOR_CORNERS = 0.5
 _COST_OF_SOME = 4.0
+_CLOSE, _FEWEST_RESCUED = 0.7, 3
 _SHARES = np.array([0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.85, 0.95])
 
 
@@ -60,6 +61,18 @@ class Trial:
         return bool(
             np.sum((self.iou >= 0.5) & (self.iou > self.sample.given_overlaps[0] + 0.05)) >= 2
         )
+
+    @cached_property
+    def rescues(self) -> bool:
+        """Whether nearly all the images on which nothing matched now have a close match.
+
+        Those of a small set weigh little, but a model's own misses have no one remedy.
+        """
+        sample = self.sample
+        if len(self.proposal.sides) == 2 or np.sum(self.iou >= _CLOSE) < _FEWEST_RESCUED:
+            return False
+        rescued = np.sum(sample.is_adrift & (sample.per_image(1, self.iou >= _CLOSE) > 0))
+        return bool(rescued >= max(_FEWEST_RESCUED, 0.75 * sample.is_adrift.sum()))
 
     @cached_property
     def moved(self) -> Mask:
@@ -160,5 +173,6 @@ def try_out(
     boxes = [sample.read(proposal.reading, proposal.sides) for proposal in proposals]
     trials = list(map(Trial, [sample] * len(boxes), proposals, boxes, sample.overlaps(boxes)[0]))
     if only_promising:
-        trials = [trial for trial in trials if trial.is_worth_weighing and trial.weight > 0]
+        trials = [each for each in trials if each.is_worth_weighing]
+        trials = [each for each in trials if each.weight > 0 or each.rescues]
     return sorted(trials, key=lambda trial: -trial.weight)

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +13,12 @@ from detaudit.exceptions import InputError
 from detaudit.images.opencv import cv2
 from detaudit.images.pictures import PictureBytes
 from detaudit.images.pixels import read_pixels
-from detaudit.progress import Progress, tracked
+from detaudit.progress import Progress
+from detaudit.threads import in_threads
 
 SIDE = 32
 _FREQUENCIES = 8
 _OUTLINE_BLUR, _SAME_OUTLINE, _SAME_DETAIL = 2.0, 0.9, 0.5
-_BATCH = 32
-_THREADS = 4
 
 
 class Fingerprint(NamedTuple):
@@ -33,11 +31,7 @@ class Fingerprint(NamedTuple):
 def fingerprints_of(
     pictures: Sequence[Picture | None], progress: Progress
 ) -> list[Fingerprint | InputError | None]:
-    found: list[Fingerprint | InputError | None] = []
-    with ThreadPoolExecutor(_THREADS) as pool:
-        for start in tracked(range(0, len(pictures), _BATCH), "Comparing pictures", progress):
-            found += pool.map(_fingerprint, pictures[start : start + _BATCH])
-    return found
+    return in_threads(_fingerprint, pictures, "Comparing pictures", progress)
 
 
 def perceptual_hash(thumbnail: Pixels) -> int:

@@ -10,11 +10,11 @@ import numpy as np
 
 from detaudit.boxes.arrays import Ints
 from detaudit.boxes.dataset import Dataset
-from detaudit.checks.findings import Finding, Repair, Severity, examples
+from detaudit.checks.findings import Finding, Repair, Severity
 from detaudit.checks.hygiene.duplicates import Duplicates, Group, Kinship
 from detaudit.editing.changes import Edit
 from detaudit.editing.label_edits import cover, delete_labels
-from detaudit.wording import counted
+from detaudit.wording import counted, listed
 
 _LEAKS = {
     Kinship.EXACT: ("leak_duplicate_image", Severity.ERROR, "identical pictures"),
@@ -45,7 +45,7 @@ def _leak_finding(dataset: Dataset, duplicates: Duplicates, groups: list[Group])
     code, severity, what = _LEAKS[groups[0].kinship]
     message = (
         f"{counted(len(groups), 'leak')} between splits, where {what} are on both sides, "
-        f"which flatters a model: {_listed(duplicates, groups)}."
+        f"which flatters a model: {_example_pairs(duplicates, groups)}."
     )
     seen = _own(dataset, (_seen_in_training(duplicates, group) for group in groups))
     repairs = _leaving_out("Leave the leaked images out", seen)
@@ -54,7 +54,7 @@ def _leak_finding(dataset: Dataset, duplicates: Duplicates, groups: list[Group])
 
 def _duplicate_finding(dataset: Dataset, duplicates: Duplicates, groups: list[Group]) -> Finding:
     code, title, what = _DUPLICATES[groups[0].kinship]
-    message = f"{counted(len(groups), 'group')} of {what}: {_listed(duplicates, groups)}."
+    message = f"{counted(len(groups), 'group')} of {what}: {_example_pairs(duplicates, groups)}."
     copies = _own(dataset, (each.images[1:] for each in groups if each.kinship is Kinship.EXACT))
     repairs = _leaving_out("Leave out all but the first of each", copies)
     return Finding(code, Severity.WARNING, len(groups), title, message, repairs=repairs)
@@ -75,7 +75,7 @@ def _seen_in_training(duplicates: Duplicates, group: Group) -> list[int]:
     return [key for key in group.images if first not in duplicates.splits[key]]
 
 
-def _listed(duplicates: Duplicates, groups: list[Group]) -> str:
+def _example_pairs(duplicates: Duplicates, groups: list[Group]) -> str:
     def pair(group: Group) -> str:
         splits, path, first = duplicates.splits, duplicates.images.path, group.images[0]
         apart = (key for key in group.images if splits[key] != splits[first])
@@ -85,7 +85,7 @@ def _listed(duplicates: Duplicates, groups: list[Group]) -> str:
             for key in shown
         )
 
-    return examples([pair(group) for group in groups[:5]], len(groups))
+    return listed([pair(group) for group in groups[:3]], total=len(groups))
 
 
 def _leaving_out(title: str, images: Ints) -> tuple[Repair, ...]:

@@ -102,6 +102,8 @@ class ExportTab(View):
             self.export(path)
 
     def _refuse(self, error: InputError) -> None:
+        if "--images" in (error.remedy or ""):
+            error = InputError(error.cause, remedy="File ▸ Find the pictures adds them.")
         self._report(str(error), "bad", [])
 
     def _report(self, outcome: str, role: str, losses: list[str]) -> None:

@@ -82,7 +82,7 @@ class FindingPanel(QFrame):
         if earlier is None or (earlier.code, earlier.subject) != (finding.code, finding.subject):
             self._example = 0
         self.title.setText(finding.title)
-        self.message.setText(finding.message)
+        self.message.setText(finding.description)
         self.review.setVisible(len(finding.images) > 0)
         self.compare.setVisible(finding.code in (*MISREADINGS, *DUPLICATE_CODES))
         repairs = () if finding.code in MISREADINGS else finding.repairs

@@ -14,7 +14,7 @@ from detaudit.review.styles import ORANGE, SKY, VERMILION, Line, Style
 
 LABEL_STYLE, PARTNER_STYLE = Style(SKY), Style(ORANGE, Line.DASHED)
 _CONCERNED, _OTHERS = Style(VERMILION), Style(SKY, width=1, prominent=False)
-_MOST_PREDICTIONS = 40
+_MOST_PREDICTIONS = 20
 
 
 def reading_layers(
@@ -27,7 +27,7 @@ def reading_layers(
         rows = np.flatnonzero(table.image == image)
         if isinstance(table, Predictions):
             wanted = max(len(layers[0].box), 1) if layers else _MOST_PREDICTIONS
-            rows = rows[np.argsort(-table.score[rows], kind="stable")[:wanted]]
+            rows = _best(table, rows, wanted)
         layers.append(_layer(dataset, table, rows, style))
     return layers if named else [replace(layer, caption=None) for layer in layers]
 
@@ -42,7 +42,13 @@ def finding_layers(dataset: Dataset, subject: Subject | None, ids: Ints, image: 
     table = table_of(subject.find(dataset))
     own = np.flatnonzero(table.image == image)
     concerned = own[np.isin(ids_of(table, own), ids)]
+    if isinstance(table, Predictions):
+        concerned = _best(table, concerned, _MOST_PREDICTIONS)
     return [_layer(dataset, labels, rows, _OTHERS), _layer(dataset, table, concerned, _CONCERNED)]
+
+
+def _best(predictions: Predictions, rows: Ints, count: int) -> Ints:
+    return rows[np.argsort(-predictions.score[rows], kind="stable")[:count]]
 
 
 def _layer(dataset: Dataset, table: Labels | Predictions, rows: Ints, style: Style) -> Layer:
