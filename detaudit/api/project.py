@@ -53,7 +53,7 @@ class Project(ReviewMethods, CheckMethods, AnalysisMethods, AgreementMethods, Ac
     @property
     def is_cleared(self) -> bool:
         """Whether every label set and run passed the diagnosis without remark when it was added."""
-        return self._contents() == self.recall(_CLEARED, [])
+        return self._contents() == list(self.recall(_CLEARED, ()))
 
     def _contents(self) -> list[str]:
         dataset = self.dataset

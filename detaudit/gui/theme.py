@@ -71,6 +71,8 @@ class Theme(QObject):
     def __init__(self) -> None:
         super().__init__()
         self.colours = DARK
+        self.style_sheet = ""
+        """For the window to take. On the application, it would slow every widget being built."""
 
     def use(self, name: str) -> None:
         """`light`, `dark`, or anything else to follow the desktop."""
@@ -78,15 +80,15 @@ class Theme(QObject):
         colours = {"light": LIGHT, "dark": DARK}.get(name, LIGHT if desktop_is_light else DARK)
         application = QApplication.instance()
         assert isinstance(application, QApplication)
-        if colours is self.colours and application.styleSheet():
+        if colours is self.colours and self.style_sheet:
             return
         self.colours = colours
         sheet = Template((RESOURCES / "style.qss").read_text("utf-8"))
-        if not application.styleSheet():
+        if not self.style_sheet:
             application.setStyle("Fusion")
         application.setPalette(_palette(colours))
         folder = str(RESOURCES).replace("\\", "/")
-        application.setStyleSheet(sheet.substitute(asdict(colours), resources=folder))
+        self.style_sheet = sheet.substitute(asdict(colours), resources=folder)
         self.changed.emit()
 
 

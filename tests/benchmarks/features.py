@@ -90,6 +90,7 @@ def run(workloads):
             source = partial(workloads.project, "coco") if name == "Report" else workloads.pictured
             paths = [source(scale) for scale in SCALES]
             datasets = list(map(opened, paths))
+            clear()
             call(Project(datasets[0]))  # loads the kernels and modules
             seconds = []
             for dataset in datasets:

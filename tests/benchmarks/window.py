@@ -22,6 +22,7 @@ from detaudit.review.query import Query, Show
 from tests.benchmarks.timing import duration, line, table, verdict
 from tests.gui.driver import LEFT, PLAIN, Driver
 
+PATIENCE = 15  # seconds after which a job is cancelled
 START = """
 import os, sys
 from detaudit.cli.main import run
@@ -75,6 +76,8 @@ class Stalls(QObject):
             spin(0.15)
             if not activity().running:
                 break
+            if app.window.page and time.perf_counter() - started > PATIENCE:
+                activity().cancel_all()
         self._timer.stop()
         return max(self._busy_until - started, 0), self._longest
 
@@ -318,7 +321,8 @@ def stalls(app, workloads):
                         )
                     )
     for title, figures in rows.items():
-        line(title, *map(duration, figures), verdict(max(figures[1::2]) <= 0.1))
+        cells = [f"over {PATIENCE} s" if each > PATIENCE else duration(each) for each in figures]
+        line(title, *cells, verdict(max(figures[1::2]) <= 0.1))
 
 
 def scratch_copy(path):

@@ -45,8 +45,8 @@ def click_cell(app, table, row, title):
 
 
 def click_point(app, plot, x, y):
-    view = plot._view
-    app.click(view.viewport(), view.mapFromScene(plot._plot.vb.mapViewToScene(QPointF(x, y))))
+    view = plot.drawn()
+    app.click(view.viewport(), view.mapFromScene(view.getViewBox().mapViewToScene(QPointF(x, y))))
 
 
 def choose(app, choice, value):

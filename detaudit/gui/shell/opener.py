@@ -22,7 +22,6 @@ from detaudit.gui.widgets.files import ask_for_files, ask_for_folder, ask_where_
 from detaudit.progress import Progress
 from detaudit.wording import counted
 
-_SLOW_MODULES = ("detaudit.review.queue", "detaudit.images.pixels", "pyqtgraph")
 _PROJECTS = "detaudit project (*.detaudit)"
 
 
@@ -184,8 +183,7 @@ class Opener(QObject):
                 _ = answer.project.dataset.images.by_name
                 if "run" in view:
                     answer.project.dataset.run(view["run"])
-                for module in _SLOW_MODULES:
-                    import_module(module)
+                import_module("detaudit.gui.review.workspace")
             return answer
 
         self.column_step.hide()

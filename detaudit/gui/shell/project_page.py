@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QStackedWidget, QTabWidget, QToolBut
 from detaudit.gui.actions import Handlers
 from detaudit.gui.canvas.canvas import Canvas
 from detaudit.gui.icons import icon
+from detaudit.gui.jobs import Job
 from detaudit.gui.keymap import hint
 from detaudit.gui.shell.top_bar import TopBar
 from detaudit.gui.state import AppState
@@ -34,6 +35,7 @@ class ProjectPage(View):
         )
         state.workspace_requested.connect(self.show_workspace)
         state.blind_changed.connect(self.set_blind)
+        state.result_changed.connect(self._preload, Qt.ConnectionType.SingleShotConnection)
 
     @property
     def is_pack(self) -> bool:
@@ -73,6 +75,11 @@ class ProjectPage(View):
             if view.isVisible():
                 handlers |= view.handlers()
         return handlers
+
+    def _preload(self) -> None:
+        """So that the first visit to a workspace does not wait for its imports."""
+        modules = [f"detaudit.gui.{name}.workspace" for name in WORKSPACES]
+        Job(self).start(lambda _: list(map(import_module, modules)), lambda _: None)
 
     def _build(self, name: str) -> Workspace:
         module, title = f"detaudit.gui.{name}.workspace", f"{name.capitalize()}Workspace"

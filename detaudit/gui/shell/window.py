@@ -33,6 +33,8 @@ class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         theme().use(preference("theme"))
+        theme().changed.connect(self._restyle)
+        self._restyle()
         self.page: ProjectPage | None = None
         self._memory: ViewMemory | None = None
         self.start_page, self.notice, self.status = StartPage(), Notice(), StatusLine()
@@ -158,6 +160,9 @@ class MainWindow(QMainWindow):
             self.notice.show_problem(message)
         else:
             self.status.tell(message)
+
+    def _restyle(self) -> None:
+        self.setStyleSheet(theme().style_sheet)
 
     def _switch_theme(self) -> None:
         set_preference("theme", "light" if colours() is DARK else "dark")

@@ -34,7 +34,8 @@ def styled(widget: Widget, role: str) -> Widget:
     """Roles are defined in `resources/style.qss`."""
     if widget.property("role") != role:
         widget.setProperty("role", role)
-        widget.style().polish(widget)
+        if widget.testAttribute(Qt.WidgetAttribute.WA_WState_Polished):
+            widget.style().polish(widget)
     return widget
 
 

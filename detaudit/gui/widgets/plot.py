@@ -1,38 +1,27 @@
-"""A themed plot with axis titles, a legend, a hover read-out and export."""
+"""A plot with axis titles, a legend, a hover read-out and export."""
 
-import html
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pyqtgraph as pg
-import PySide6  # noqa: F401 - pyqtgraph uses whichever Qt binding is already loaded
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QCursor, QPainter, QResizeEvent
-from PySide6.QtWidgets import QFrame, QToolTip
+from PySide6.QtCore import QSize, QTimer, Signal
+from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QFrame
 
 from detaudit.atomic import write_atomically
-from detaudit.boxes.arrays import Floats, Ints
-from detaudit.gui.theme import colours, theme
-from detaudit.gui.widgets.basics import column, icon_button, styled, tooltip
+from detaudit.gui.theme import theme
+from detaudit.gui.widgets.basics import column, icon_button, styled
+from detaudit.gui.widgets.chart_view import ChartView
 from detaudit.gui.widgets.figure_export import ask_and_save_figure, figure_bytes
-from detaudit.gui.widgets.series import Band, Bars, Line, Points, Rule, Series
+from detaudit.gui.widgets.series import Chart, Range, Rule, Series
 
-Range = tuple[float, float]
 UNIT: Range = (0, 1)
-_MOST_POINTS = 600  # more cannot be seen, and smooth lines are slow to draw
-_REACH = 18
-
-
-class _Axis(pg.AxisItem):  # type: ignore[misc]
-    def boundingRect(self) -> QRectF:
-        """With a grid, pyqtgraph leaves no room for the first and last numbers, and drops them."""
-        bounds: QRectF = super().boundingRect()
-        return bounds.adjusted(-14, -8, 14, 8)
 
 
 class Plot(QFrame):
+    """It draws only while it is shown, and a moment later: pyqtgraph is slow to set up."""
+
     picked = Signal(int, int)
     """A click on a point or bar: the series' place in the list, and the point's in the series."""
 
@@ -49,218 +38,69 @@ class Plot(QFrame):
     ) -> None:
         """An axis without a range follows the data. Ranges and data are never logarithms."""
         super().__init__()
-        self._titles, self._log = (title, x_title, y_title), (log_x, log_y)
-        self.series: Sequence[Series | Rule] = ()
-        self._items: list[Any] = []
-        self._view = pg.PlotWidget(
-            enableMenu=False, axisItems={side: _Axis(side) for side in ("bottom", "left")}
-        )
-        self._view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._plot = self._view.getPlotItem()
-        self._plot.hideButtons()
-        self._plot.setMouseEnabled(False, False)
-        self._plot.showGrid(True, True, 0.13)
-        self._plot.layout.setContentsMargins(0, 4, 14, 4)
-        for side, is_log in zip(("bottom", "left"), self._log, strict=True):
-            axis = self._plot.getAxis(side)
-            axis.enableAutoSIPrefix(False)
-            axis.setStyle(maxTickLevel=0, tickLength=0)
-            axis.setLogMode(is_log)
-        self._legend = pg.LabelItem(justify="center")
-        self._plot.layout.addItem(self._legend, 4, 0, 1, 3)
-        self.set_ranges(x_range, y_range)
-
-        styled(self, "card").setLayout(column(self._view, margin=5))
+        self._chart = Chart((title, x_title, y_title), (x_range, y_range), (log_x, log_y))
+        self._view: ChartView | None = None
+        self._column = column(margin=5)
+        styled(self, "card").setLayout(self._column)
         self.setMinimumSize(170, 150)
         self._export = icon_button("export", "Save as PNG or SVG", self.export)
         self._export.setParent(self)
-        self._view.scene().sigMouseMoved.connect(self._hover)
-        self._view.scene().sigMouseClicked.connect(self._click)
-        theme().changed.connect(self._restyle)
-        self._restyle()
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self.drawn)
+        theme().changed.connect(self._change)
+
+    @property
+    def series(self) -> Sequence[Series | Rule]:
+        return self._chart.series
 
     def set_titles(
         self, title: str, x_title: str | None = None, y_title: str | None = None
     ) -> None:
-        titles = title, x_title or self._titles[1], y_title or self._titles[2]
-        if titles != self._titles:
-            self._titles = titles
-            self._write_titles()
+        _, *axes = self._chart.titles
+        self._change(titles=(title, x_title or axes[0], y_title or axes[1]))
 
     def set_ranges(self, x_range: Range | None, y_range: Range | None) -> None:
-        for axis, (name, limits) in enumerate((("x", x_range), ("y", y_range))):
-            if limits is None:
-                self._plot.enableAutoRange(name)
-            else:
-                self._plot.setRange(**{f"{name}Range": self._scaled(limits, axis)}, padding=0.025)
+        self._change(ranges=(x_range, y_range))
 
     def set_x_ticks(self, ticks: Sequence[tuple[float, str]] | None) -> None:
         """Names in place of numbers."""
-        placed = [(float(self._scaled(x, 0)), name) for x, name in ticks or ()]
-        self._plot.getAxis("bottom").setTicks([placed] if ticks else None)
+        self._change(x_ticks=list(ticks or ()))
 
     def show_series(self, series: Sequence[Series | Rule]) -> None:
-        """Later series are drawn on top. Redrawing the same kinds of series is cheap."""
-        if list(map(_look, series)) != list(map(_look, self.series)):
-            self._rebuild(series)
-        self.series = series
-        for item, each in zip(self._items, series, strict=True):
-            self._place(item, each)
+        """Later series are drawn on top."""
+        self._change(series=series)
+
+    def drawn(self) -> ChartView:
+        """The view, brought up to date now."""
+        if self._view is None:
+            self._view = ChartView(self._chart)
+            self._view.picked.connect(self.picked)
+            self._column.addWidget(self._view)
+            self._view.show()
+            self._export.raise_()
+        self._view.show_chart(self._chart, self.width())
+        return self._view
 
     def export(self) -> None:
-        ask_and_save_figure(self, self._titles[0], self._view.size(), self._draw)
+        view = self.drawn()
+        ask_and_save_figure(self, self._chart.titles[0], view.size(), view.draw)
 
     def save(self, path: Path) -> None:
-        write_atomically(path, figure_bytes(self, path, self._view.size(), self._draw))
+        view = self.drawn()
+        write_atomically(path, figure_bytes(self, path, view.size(), view.draw))
+
+    def sizeHint(self) -> QSize:
+        return QSize(600, 480)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._soon.start()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
         self._export.adjustSize()
         self._export.move(self.width() - self._export.width() - 4, 4)
-        self._write_titles()
-        self._write_legend(self.series)
+        self._change()
 
-    def _draw(self, painter: QPainter) -> None:
-        area = QRectF(self._view.rect())
-        self._view.scene().render(painter, area, area)
-
-    def _restyle(self) -> None:
-        self._view.setBackground(colours().panel)
-        for side in ("bottom", "left"):
-            self._plot.getAxis(side).setPen(colours().muted)
-            self._plot.getAxis(side).setTextPen(colours().muted)
-        self._write_titles()
-        self._rebuild(self.series)
-        self.show_series(self.series)
-
-    def _write_titles(self) -> None:
-        room = max(self.width() - 130, 60)  # a longer title would push the plot out of its frame
-        title = self.fontMetrics().elidedText(self._titles[0], Qt.TextElideMode.ElideRight, room)
-        style = {"color": colours().text, "size": f"{self.font().pointSizeF()}pt", "bold": True}
-        self._plot.setTitle(html.escape(title) or None, **style)
-        for side, name in zip(("bottom", "left"), self._titles[1:], strict=True):
-            self._plot.setLabel(side, html.escape(name), color=colours().muted)
-
-    def _write_legend(self, series: Sequence[Series | Rule]) -> None:
-        metrics, room = self.fontMetrics(), self.width() - 30
-        lines, used = [""], 0
-        for each in (each for each in series if each.name):
-            name = metrics.elidedText(each.name, Qt.TextElideMode.ElideMiddle, max(room - 40, 40))
-            width = metrics.horizontalAdvance(name) + 34
-            if used and used + width > room:
-                lines, used = [*lines, ""], 0
-            sample = f'<span style="color:{_colour(each).name()}">{_sample(each)}</span>'
-            lines[-1] += f"{sample}&nbsp;{html.escape(name)}&nbsp;&nbsp; "
-            used += width
-        size = f"{self.font().pointSizeF()}pt"
-        self._legend.setText("<br>".join(lines), color=colours().text, size=size)
-        self._legend.setMaximumHeight(len(lines) * metrics.lineSpacing() + 8 if lines[0] else 0)
-        self._legend.setMinimumHeight(self._legend.maximumHeight())
-
-    def _rebuild(self, series: Sequence[Series | Rule]) -> None:
-        for item in self._items:
-            self._plot.vb.removeItem(item)
-        self._items = [_new_item(each, self.devicePixelRatioF()) for each in series]
-        for depth, item in enumerate(self._items):
-            item.setZValue(depth)
-            self._plot.vb.addItem(item)
-        self._write_legend(series)
-
-    def _place(self, item: Any, each: Series | Rule) -> None:
-        if isinstance(each, Rule):
-            axis = int(each.x is None)
-            item.setValue(float(self._scaled((each.x, each.y)[axis], axis)))
-            return
-        x, y = self._scaled(each.x, 0), self._scaled(each.y, 1)
-        if isinstance(each, Bars):
-            item.setOpts(x=x, height=np.nan_to_num(y), width=each.width)
-            item.setVisible(len(x) > 0)
-        elif isinstance(each, Band):
-            high = self._scaled(each.high, 1)
-            kept = _thinned(np.flatnonzero(np.isfinite(x + y + high)))
-            item.setData(np.r_[x[kept], x[kept][::-1]], np.r_[y[kept], high[kept][::-1]])
-        elif isinstance(each, Line):
-            kept = _thinned(np.arange(len(x)))
-            item.setData(x[kept], y[kept], connect="finite")
-        else:
-            item.setData(x[np.isfinite(x + y)], y[np.isfinite(x + y)])
-
-    def _scaled(self, values: Any, axis: int) -> Floats:
-        numbers = np.asarray(values, float)
-        return np.log10(np.where(numbers > 0, numbers, np.nan)) if self._log[axis] else numbers
-
-    def _point_at(self, position: QPointF) -> tuple[int, int] | None:
-        box = self._plot.vb
-        if not box.sceneBoundingRect().contains(position):
-            return None
-        at, (pixel_x, pixel_y) = box.mapSceneToView(position), box.viewPixelSize()
-        nearest, found = float(_REACH), None
-        for number, each in enumerate(self.series):
-            if isinstance(each, Rule | Band) or not np.size(each.x):
-                continue
-            across, up = self._scaled(each.x, 0) - at.x(), self._scaled(each.y, 1) - at.y()
-            distance = np.nan_to_num(np.hypot(across / pixel_x, up / pixel_y), nan=np.inf)
-            if isinstance(each, Bars):
-                distance = np.where(np.abs(across) <= np.divide(each.width, 2), _REACH - 1, np.inf)
-            if distance.min() <= nearest:
-                nearest, found = distance.min(), (number, int(distance.argmin()))
-        return found
-
-    def _hover(self, position: QPointF) -> None:
-        found = self._point_at(position)
-        each = self.series[found[0]] if found else None
-        if found is None or not isinstance(each, Series):
-            QToolTip.hideText()
-            return
-        x, y = (np.asarray(values)[found[1]] for values in (each.x, each.y))
-        where = f"{self._titles[1] or 'x'} {x:.4g}\n{self._titles[2] or 'y'} {y:.4g}"
-        words = each.describe(found[1]) if each.describe else f"{each.name}\n{where}".strip()
-        QToolTip.showText(QCursor.pos(), tooltip(words), self)
-
-    def _click(self, event: Any) -> None:
-        if found := self._point_at(event.scenePos()):
-            self.picked.emit(*found)
-
-
-def _look(each: Series | Rule) -> tuple[object, ...]:
-    upright = isinstance(each, Rule) and each.x is not None
-    stroke = (each.dashed, each.width) if isinstance(each, Line) else None
-    return type(each), each.name, each.colour, upright, stroke
-
-
-def _colour(each: Series | Rule, opacity: float = 1) -> QColor:
-    colour = QColor(getattr(colours(), each.colour, each.colour))
-    colour.setAlphaF(opacity)
-    return colour
-
-
-def _sample(each: Series | Rule) -> str:
-    if isinstance(each, Rule) or (isinstance(each, Line) and each.dashed):
-        return "╍"
-    return "━" if isinstance(each, Line) else "●" if isinstance(each, Points) else "■"
-
-
-def _new_item(each: Series | Rule, pixel_ratio: float) -> Any:
-    """pyqtgraph's pens are in device pixels."""
-    colour, dashes = _colour(each), Qt.PenStyle.DashLine
-    if isinstance(each, Rule):
-        return pg.InfiniteLine(
-            angle=0 if each.x is None else 90, pen=pg.mkPen(colour, width=pixel_ratio, style=dashes)
-        )
-    if isinstance(each, Bars):
-        return pg.BarGraphItem(x=[0], height=[0], width=1, brush=colour, pen=pg.mkPen(None))
-    if isinstance(each, Band):
-        return pg.PlotCurveItem(pen=None, fillLevel="enclosed", brush=_colour(each, 0.18))
-    if isinstance(each, Line):
-        pen = pg.mkPen(
-            colour, width=each.width * pixel_ratio, style=dashes if each.dashed else None
-        )
-        return pg.PlotCurveItem(pen=pen, antialias=True)
-    size = each.size if isinstance(each, Points) else 9
-    outline = pg.mkPen(colours().panel if size > 5 else None)
-    return pg.ScatterPlotItem(size=size, brush=colour, pen=outline, antialias=True)
-
-
-def _thinned(points: Ints) -> Ints:
-    kept = np.linspace(0, len(points) - 1, min(len(points), _MOST_POINTS))
-    return points.take(kept.round().astype(int))
+    def _change(self, **fields: Any) -> None:
+        self._chart = replace(self._chart, **fields)
+        if self.isVisible():
+            self._soon.start()

@@ -3,7 +3,7 @@
 A colour is `#rrggbb`, or the name of a field of `theme.Colours`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
@@ -52,3 +52,16 @@ class Rule:
     y: float | None = None
     name: str = ""
     colour: str = "muted"
+
+
+Range = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    titles: tuple[str, str, str] = ("", "", "")
+    """Of the whole, the x axis and the y axis."""
+    ranges: tuple[Range | None, Range | None] = (None, None)
+    log: tuple[bool, bool] = (False, False)
+    x_ticks: Sequence[tuple[float, str]] = ()
+    series: Sequence[Series | Rule] = ()
