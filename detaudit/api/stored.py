@@ -15,6 +15,7 @@ from detaudit.editing.journal import Entry, EntryState, Journal, MemoryJournal
 from detaudit.editing.set_edits import with_free_names
 from detaudit.editing.snapshot import Snapshot
 from detaudit.exceptions import InputError
+from detaudit.images.pictures import PictureFile
 from detaudit.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -64,13 +65,17 @@ class StoredProject:
 
     def save_as(self, path: str | os.PathLike[str], progress: Progress = silent) -> None:
         """Write a new project file, history included, and work in that file from now on."""
-        from detaudit.store.project_file import create_project_file
+        from detaudit.store.project_file import ProjectFile, create_project_file
 
         if Path(path).exists():
             raise InputError("This file exists already", file=path, remedy="Choose another name.")
         history = ((entry, self._journal.edit_of(entry)) for entry in self.history)
         create_project_file(Path(path), self.snapshot, history, progress)
-        self._attach(Path(path), silent)
+        if all(isinstance(each, PictureFile | None) for each in self.dataset.images.picture):
+            self._journal.close()
+            self._file = self._journal = ProjectFile(Path(path))
+        else:  # the other pictures are in the new file from now on
+            self._attach(Path(path), silent)
 
     def in_memory(self) -> Self:
         """A copy without file or history, to try things on."""

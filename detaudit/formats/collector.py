@@ -57,6 +57,8 @@ class Collector:
         return len(self.images) - 1
 
     def class_(self, name: object) -> int:
+        if isinstance(name, str) and name in self._classes:  # tidy already, as nearly all are
+            return self._classes[name]
         return self._classes[tidy_name(name)]
 
     def add(

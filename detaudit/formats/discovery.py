@@ -190,9 +190,10 @@ def _by_split(files: Files, source: str, format: Format, paths: list[str]) -> li
 
 def _image_sets(files: Files, paths: list[str]) -> dict[str, list[str]]:
     """VOC's splits, from the lists in ImageSets/Main."""
-    by_stem = {stem_key(without_suffix(path)): path for path in paths}
+    lists = files.inside(f"{parent(parent(paths[0]))}/ImageSets/Main")
+    by_stem = {stem_key(without_suffix(path)): path for path in paths} if lists else {}
     splits = {}
-    for path in files.inside(f"{parent(parent(paths[0]))}/ImageSets/Main"):
+    for path in lists:
         name = without_suffix(base_name(path))
         if name in ("train", "val", "test", "trainval"):
             stems = {stem_key(stem) for stem in files.text(path).split()}

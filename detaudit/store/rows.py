@@ -8,11 +8,12 @@ import msgspec
 from sqlalchemy import Connection, Table, insert
 
 Details = TypeVar("Details")
+_ENCODER = msgspec.json.Encoder(enc_hook=lambda number: number.tolist())
 _BATCH = 10_000  # small enough that no single call keeps other threads waiting
 
 
 def to_json(value: object) -> str:
-    return msgspec.json.encode(value, enc_hook=lambda number: number.tolist()).decode()
+    return _ENCODER.encode(value).decode()
 
 
 def from_json(texts: Sequence[str], kind: type[Details]) -> list[Details]:

@@ -87,7 +87,7 @@ class Workloads:
         paths = [folder / f"{number:05}.jpg" for number in range(count)]
         if not paths[-1].exists():
             folder.mkdir(parents=True, exist_ok=True)
-            frames = generate_demo(self.folder / "frames", seed=self.seed).images.picture[::8]
+            frames = generate_demo(self.folder / "demo", seed=self.seed).images.picture[::8]
             frames, rng = [read_pixels(frame) for frame in frames], np.random.default_rng(self.seed)
             noise = rng.integers(0, 12, (1080, 1920, 3), np.uint8)
             for path in paths:

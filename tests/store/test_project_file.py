@@ -67,6 +67,7 @@ def test_everything_that_a_source_said_is_kept(tmp_path):
     with Project(dataset) as project:
         before = contents(project.snapshot)
         project.save_as(tmp_path / "100% #1?.detaudit")
+    with detaudit.open(project.path) as project:
         assert contents(project.snapshot) == before
         assert project.dataset.images.attributes["weather"].tolist() == ["fog"]
         assert project.dataset.label_set().federation.absent.tolist() == [[0, 0]]
