@@ -68,8 +68,8 @@ class CheckMethods(ImportMethods):
     ) -> list["Diagnosis"]:
         """The rival readings of each run and label set beside the reference, with their evidence.
 
-        With `ap`, the usual conventions are listed too, and each reading is scored. To take one,
-        `project.apply(rival.edit(project.dataset))`.
+        With `ap`, the usual conventions are listed too, and the given reading is scored; so are its
+        rivals, if there is a suggestion. To take one, `project.apply(rival.edit(project.dataset))`.
         """
         from detaudit.checks.diagnosis.comparison import with_metrics, with_runners_up
 

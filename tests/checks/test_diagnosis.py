@@ -241,6 +241,17 @@ def test_a_weak_model_is_never_refused_or_repaired(images):
         assert not project.history, dataset.run().name
 
 
+@pytest.mark.parametrize("grown", [1.4, 1.5, 1.7])
+def test_large_boxes_that_are_too_large_are_not_corners(grown):
+    rng = np.random.default_rng(1)
+    box = np.hstack([rng.uniform(70, 150, (8, 2)), rng.uniform(280, 330, (8, 2))])
+    labels = Labels.of(image=np.arange(8), class_=0, box=box)
+    found = Predictions.of(image=np.arange(8), class_=0, box=box * [1, 1, grown, grown])
+    project = Project(dataset_of(labels, found))
+    project.screen(repair=True)
+    assert not project.history
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_a_shift_of_half_a_typical_box_is_told_from_centres(seed):
     rng = np.random.default_rng(seed)

@@ -9,6 +9,7 @@ from detaudit.checks.diagnosis.trials import Trial, match_evidence
 
 _SAME_OBJECT = 0.4
 _FEWEST_PAIRS = 4
+_BETTER = 1.1
 _OFF_CENTRE = 0.05
 """As a share of the label's size. Real detectors stay within it."""
 
@@ -35,15 +36,14 @@ class Pairs:
         return _fit_without_bias(*self._given) >= 0.9 * _fit_without_bias(*self._read)
 
     @property
-    def shift_fits_better(self) -> bool:
-        """Whether all boxes as given are off by the same pixels, whatever their size.
+    def bias_fits_better(self) -> bool:
+        """Whether the reading only imitates a bias. Both are given the same freedom to fit.
 
-        Half of a typical box is some number of pixels too, so the reading mends such a model in
-        part. Each side of the comparison is allowed its own best shift.
+        A shift by pixels is tried on its own too, since one that grows with size is cxcywh itself.
         """
-        if len(self._given[0]) < 2:
-            return False
-        return _fit_when_shifted(*self._given) > 1.1 * _fit_when_shifted(*self._read)
+        fits = _fit_when_shifted, _fit_without_bias
+        is_better = (fit(*self._given) > _BETTER * fit(*self._read) for fit in fits)
+        return len(self._given[0]) > 1 and any(is_better)
 
     @property
     def are_centred(self) -> bool:

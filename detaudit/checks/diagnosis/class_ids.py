@@ -42,6 +42,7 @@ def class_rival(sample: Sample) -> Rival | None:
         return None
     # Classes that take each other's places are misread; mostly foreign ones are another model's.
     is_own = np.mean(labelled[used]) >= 0.5 and (labelled & moved).any()
+    is_clear = surplus >= _ENOUGH and _is_beyond_chance(target[said[rows]], meant, mended)
     now, before = percent(np.mean(target[said] == meant)), percent(np.mean(said == meant))
     if how in _STEPS.values() and np.isin(meant[mended], said[mended]).all():
         how = "rotated by one place"  # ids counted from another start would leave one class free
@@ -49,10 +50,17 @@ def class_rival(sample: Sample) -> Rival | None:
     return Rival(
         (partner,),
         ClassReading(f"{how} ({_moves(classes, target, moved, said)})", target),
-        Confidence.SURE if is_own and seen >= 2 and surplus >= _ENOUGH else Confidence.POSSIBLE,
+        Confidence.SURE if is_own and seen >= 2 and is_clear else Confidence.POSSIBLE,
         (f"{now} of the boxes that lie on a label have its class ({before} as read)",),
         other_side=reference,
     )
+
+
+def _is_beyond_chance(read: Ints, meant: Ints, mended: Mask) -> bool:
+    """Some mapping suits a model that guesses its classes. `read` are those of the moved boxes."""
+    chance = np.bincount(meant, minlength=read.max() + 1)[read] / len(meant)
+    excess, spread = mended.sum() - chance.sum(), np.sqrt(np.sum(chance * (1 - chance)))
+    return bool(excess >= (3.5 if mended.sum() >= 0.9 * len(read) else 5) * spread)
 
 
 def _merges_classes(said: Ints, meant: Ints, target: Ints) -> bool:

@@ -49,8 +49,11 @@ def chosen_by_hand(diagnosis: Diagnosis, subject: Subject, reading: BoxReading) 
 
 
 def with_metrics(diagnosis: Diagnosis, progress: Progress) -> Diagnosis:
-    steps = tracked(diagnosis.rivals, "Scoring the rival readings", progress)
-    rivals = tuple(_scored(diagnosis, rival) for rival in steps)
+    """Each rival costs a whole evaluation, which is spared unless the reading is in question."""
+    rivals = diagnosis.rivals
+    if diagnosis.suggestion:
+        steps = tracked(rivals, "Scoring the rival readings", progress)
+        rivals = tuple(_scored(diagnosis, rival) for rival in steps)
     return replace(diagnosis, rivals=rivals, metrics=metrics_of(diagnosis.dataset, diagnosis))
 
 

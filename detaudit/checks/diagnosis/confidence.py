@@ -114,9 +114,17 @@ def _by_overlap(trial: Trial, tally: _Tally) -> Confidence:
             pairs.are_centred
             or (tally.mends and not (is_biased or pairs.are_few or reading.rescales))
         )
-        and not pairs.shift_fits_better
+        and not (pairs.bias_fits_better or _bends_the_labels(trial, tally))
     )
     return confidence if is_clear else min(confidence, Confidence.POSSIBLE)
+
+
+def _bends_the_labels(trial: Trial, tally: _Tally) -> bool:
+    """Whether sound labels are rescaled out of the frame, or onto one box that a model repeats."""
+    if trial.proposal.sides != (0,) or not trial.proposal.reading.rescales:
+        return False
+    distinct = len(np.unique(trial.boxes[1][trial.iou >= 0.5], axis=0))
+    return distinct < 4 or tally.flaws_after > tally.flaws_before + 0.5 * tally.boxes
 
 
 def _is_usual(trial: Trial) -> bool:
@@ -194,7 +202,8 @@ def _may_just_overhang(trial: Trial, tally: _Tally) -> bool:
     if trial.proposal.sides != (1,) or not sample.subjects[1].is_run or tally.inverted:
         return False
     labels = sample.sides[0].flaws.any
-    return not trial.fit_gained and 10 * int(labels.sum()) < len(labels)
+    is_borne_out = trial.fit_gained > 0 and not Pairs(trial).bias_fits_better
+    return not is_borne_out and 10 * int(labels.sum()) < len(labels)
 
 
 def _is_hinted_by_shapes(trial: Trial, tally: _Tally) -> bool:
