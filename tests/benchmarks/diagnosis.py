@@ -1,6 +1,6 @@
 """How often the diagnosis names the right fault: sets of boxes times the mistakes people make.
 
-python -m tests.benchmarks.diagnosis [--seed N] [--mistake WORD...] [--set WORD...]
+python -m tests.benchmarks.diagnosis [--seed N] [--mistake WORD...] [--set WORD...] [--no-witness]
 python -m tests.benchmarks.diagnosis --demo --coco DIR...  # other sets: DIR/gt.json, model1.json
 """
 
@@ -200,7 +200,8 @@ def measure(sets, arguments):
         for dataset in (clean, replace(clean, runs=())):
             rival = suggestion_for(dataset, pictures=True)
             on_clean[rival.confidence if rival else Confidence.UNLIKELY] += 1
-        for has_witness, cases in ((True, paired), (False, without_a_witness(clean))):
+        unwitnessed = without_a_witness(clean) if arguments.no_witness else ()
+        for has_witness, cases in ((True, paired), (False, unwitnessed)):
             chosen = (case for case in cases if is_chosen(case.mistake, arguments.mistake))
             for case in filter(changes_anything, chosen):
                 rival = suggestion_for(case.wrong, pictures=not has_witness)
@@ -224,6 +225,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--mistake", nargs="*", help="only mistakes with these words in the name")
     parser.add_argument("--set", nargs="*", help="only sets with these words in the name")
+    parser.add_argument("--no-witness", action="store_true", help="add cases with no sound set")
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
         sets = list(other_sets(arguments, Path(scratch))) or real_sets(arguments.data)

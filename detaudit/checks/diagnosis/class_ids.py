@@ -152,4 +152,5 @@ def _orders(classes: Classes) -> Iterator[tuple[str, Ints]]:
 def _moves(classes: Classes, target: Ints, moved: Mask, said: Ints) -> str:
     keys = np.flatnonzero(moved)
     keys = keys[np.argsort(-np.bincount(said, minlength=len(classes))[keys], kind="stable")]
-    return listed([f"{classes.name[key]} → {classes.name[target[key]]}" for key in keys], _SHOWN)
+    name = classes.name
+    return listed([f"{name[key]} → {name[target[key]]}" for key in keys.tolist()], _SHOWN)

@@ -72,7 +72,7 @@ def _rival_by_ends(sample: Sample, readings: list[ImageReading]) -> Rival | None
 
     def fit_at_ends(table: BoxTable) -> Floats:
         found = match_evidence(best_overlaps(end_labels, table)[0])
-        return np.bincount(end_labels.image, found)[ends]
+        return np.bincount(end_labels.image, found)[ends].astype(float)
 
     before = fit_at_ends(boxes[np.isin(boxes.image, ends)])
     for reading in readings:

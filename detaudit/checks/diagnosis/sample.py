@@ -171,7 +171,7 @@ class Sample:
     def is_adrift(self) -> Mask:
         """The images with boxes on both sides, none of which match as given."""
         matches = self.per_image(1, self.given_overlaps[0] >= 0.5)
-        return (self.per_image(0) > 0) & (self.per_image(1) > 0) & (matches == 0)
+        return np.asarray((self.per_image(0) > 0) & (self.per_image(1) > 0) & (matches == 0))
 
     def chance_overlaps(self, boxes: Boxes) -> Floats:
         """The probes' IoUs when they are set against labels that are not theirs.

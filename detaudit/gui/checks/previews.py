@@ -24,7 +24,7 @@ def reading_layers(
     layers: list[Layer] = []
     for subject, style in zip(subjects, (LABEL_STYLE, PARTNER_STYLE), strict=False):
         table = table_of(subject.find(dataset))
-        rows = np.flatnonzero(table.image == image)
+        rows: Ints = np.flatnonzero(table.image == image)
         if isinstance(table, Predictions):
             wanted = max(len(layers[0].box), 1) if layers else _MOST_PREDICTIONS
             rows = _best(table, rows, wanted)
@@ -41,7 +41,7 @@ def finding_layers(dataset: Dataset, subject: Subject | None, ids: Ints, image: 
         return [_layer(dataset, labels, rows, LABEL_STYLE)]
     table = table_of(subject.find(dataset))
     own = np.flatnonzero(table.image == image)
-    concerned = own[np.isin(ids_of(table, own), ids)]
+    concerned: Ints = own[np.isin(ids_of(table, own), ids)]
     if isinstance(table, Predictions):
         concerned = _best(table, concerned, _MOST_PREDICTIONS)
     return [_layer(dataset, labels, rows, _OTHERS), _layer(dataset, table, concerned, _CONCERNED)]
