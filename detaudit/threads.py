@@ -30,3 +30,10 @@ def in_threads(
     finally:
         pool.shutdown(cancel_futures=True)
     return answers
+
+
+def both(first: Callable[[], Item], second: Callable[[], Answer]) -> tuple[Item, Answer]:
+    """Two jobs at once. The first runs in the caller's thread."""
+    with ThreadPoolExecutor(1) as pool:
+        beside = pool.submit(second)
+        return first(), beside.result()

@@ -59,7 +59,7 @@ class Ceiling:
         self.counted: Mask = labels.is_object & has_area(labels.box)
         self.counted &= label_set.covered[labels.image]
         rows = np.flatnonzero(self.counted)
-        self._rows: Ints = rows[stable_order(-sizes(labels.box[rows]))]
+        self._rows: Ints = rows[stable_order(sizes(labels.box[rows]), falling=True)]
 
     @property
     def upper_bound(self) -> float | None:
@@ -125,7 +125,7 @@ class Ceiling:
         like = np.r_[np.arange(len(rows)), np.repeat(np.arange(len(rows)), draws.unlabelled)]
         overlap = np.pad(draws.overlap, (0, len(like) - len(rows)))
         shuffled = rng.permutation(len(like))
-        large_first = shuffled[stable_order(-size[like[shuffled]])]
+        large_first = shuffled[stable_order(size[like[shuffled]], falling=True)]
         rankings = [group_by(trial[like], len(trial_class), by) for by in (large_first, shuffled)]
         required = np.diff(by_class.start)[trial_class]
 

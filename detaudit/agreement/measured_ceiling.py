@@ -110,7 +110,7 @@ class MeasuredCeiling:
     def _tallies(self) -> Iterator[tuple[int, Ints, Floats]]:
         """Per class: its images, and a tally over them for each size bin, from the largest."""
         table = self._rows
-        by_class = group_by(table.class_, self._classes, stable_order(-table.size))
+        by_class = group_by(table.class_, self._classes, stable_order(table.size, falling=True))
         for class_ in np.flatnonzero(np.diff(by_class.start)).tolist():
             rows = by_class.of(class_)
             bins = min(_MOST_BINS, max(len(rows) // _ROWS_PER_BIN, 1))

@@ -24,7 +24,7 @@ def build_units(panel: Panel, iou: float) -> Units:
     kept = np.flatnonzero(pairs.iou >= min(iou, HIGHEST_THRESHOLD))
     ranks = np.sort([panel.rank[pairs.first[kept]], panel.rank[pairs.second[kept]]], axis=0)
     kept = kept[np.argsort(ranks[0] * (len(boxes) + 1) + ranks[1], kind="stable")]
-    kept = kept[stable_order(-pairs.iou[kept])]
+    kept = kept[stable_order(pairs.iou[kept], falling=True)]
     kept = np.r_[kept[pairs.same_class[kept]], kept[~pairs.same_class[kept]]]
 
     leader = np.arange(len(boxes), dtype=np.int32)

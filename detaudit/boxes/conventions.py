@@ -3,11 +3,14 @@
 Inside detaudit a box is always `x, y, w, h` in continuous pixels of the upright image.
 """
 
+from collections.abc import Iterator
 from enum import StrEnum
 
 import numpy as np
 
 from detaudit.boxes.arrays import Floats
+
+_CACHED_ROWS = 32_768
 
 
 class Convention(StrEnum):
@@ -61,6 +64,13 @@ def centres(boxes: Floats) -> Floats:
 
 def areas(boxes: Floats) -> Floats:
     return boxes[..., 2] * boxes[..., 3]
+
+
+def areas_in_parts(boxes: Floats) -> Iterator[tuple[slice, Floats]]:
+    """Parts that stay in the processor's cache, for tables of millions."""
+    for start in range(0, len(boxes), _CACHED_ROWS):
+        part = slice(start, start + _CACHED_ROWS)
+        yield part, areas(boxes[part])
 
 
 def sizes(boxes: Floats) -> Floats:

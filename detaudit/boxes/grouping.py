@@ -31,20 +31,22 @@ def as_keys(values: Ints) -> Ints:
     return np.ascontiguousarray(values, dtype=np.int32)
 
 
-def stable_order(values: Floats) -> Ints:
+def stable_order(values: Floats, *, falling: bool = False) -> Ints:
     """`np.argsort(values, kind="stable")` for finite values, several times sooner.
 
     NumPy vectorises plain sorting only, so each row number rides in the low bits of its value.
     """
     row_bits = np.uint64((1 << len(values).bit_length()) - 1)
-    packed = np.add(values, 0.0).view(np.uint64)  # adding 0 turns -0 into 0
+    keys = np.subtract(0.0, values) if falling else np.add(0.0, values)  # either turns -0 into 0
+    packed = keys.view(np.uint64)
     _pack(packed, row_bits)
     packed.sort()
     packed &= row_bits
     order = packed.astype(np.int32)
-    ordered = values[order]
-    if (ordered[1:] < ordered[:-1]).any():  # values that differ only in the borrowed bits
-        order = order[np.argsort(ordered, kind="stable")]
+    _gather(np.ascontiguousarray(values), order, keys)
+    if (keys[1:] > keys[:-1] if falling else keys[1:] < keys[:-1]).any():
+        # Some values differ only in the borrowed bits.
+        order = order[np.argsort(-keys if falling else keys, kind="stable")]
     return order
 
 
@@ -54,6 +56,13 @@ def _pack(bits: Ints, row_bits: np.uint64) -> None:
     for row in range(len(bits)):
         ascending = ~bits[row] if bits[row] & sign else bits[row] | sign
         bits[row] = (ascending & ~row_bits) | np.uint64(row)
+
+
+@kernel
+def _gather(values: Floats, rows: Ints, gathered: Floats) -> None:
+    """NumPy would first widen every row number to 64 bits."""
+    for position, row in enumerate(rows):
+        gathered[position] = values[row]
 
 
 @kernel

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from enum import IntEnum
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -78,6 +79,13 @@ class Predictions(BoxTable):
     @classmethod
     def empty(cls) -> Self:
         return cls.of(image=[], class_=[], box=[])
+
+    @cached_property
+    def best_first(self) -> Ints:
+        """Equal scores keep their order."""
+        from detaudit.boxes.grouping import stable_order
+
+        return stable_order(self.score, falling=True)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """Precision-recall curves, traced along a ranking."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from detaudit.boxes.arrays import Floats, Ints
 from detaudit.boxes.grouping import Groups
 from detaudit.boxes.kernel import kernel
+from detaudit.boxes.tables import Predictions
 from detaudit.evaluation.area import area_under
 from detaudit.evaluation.outcomes import FALSE_ALARM, HIT, Outcomes
 from detaudit.evaluation.protocols import AreaRule
@@ -61,6 +62,15 @@ def trace(groups: Groups, outcome: Outcomes, labels: Ints) -> Curves:
     return Curves(Groups(rows[: start[-1]], start), false_alarms[: start[-1]], totals, labels)
 
 
+def over_ties(
+    curves: Curves, groups: Groups, outcome: Outcomes, predictions: Predictions
+) -> tuple[Curves, Curves]:
+    """The traced curves, had hits come last among equal scores, and had they come first."""
+    most, fewest = np.empty((2, len(curves.false_alarms)))
+    _bound_ties(*groups, outcome, predictions.score, most, fewest)
+    return replace(curves, false_alarms=most), replace(curves, false_alarms=fewest)
+
+
 def defined_mean(values: Floats) -> float | None:
     """The mean of the values that are numbers, or None when there is none."""
     defined = values[~np.isnan(values)]
@@ -86,6 +96,25 @@ def _trace(
             hits += outcome[row] == HIT
             above += outcome[row] == FALSE_ALARM
         hit_start[group + 1], totals[group] = hits, above
+
+
+@kernel
+def _bound_ties(
+    rows: Ints, start: Ints, outcome: Outcomes, score: Floats, most: Floats, fewest: Floats
+) -> None:
+    hits = 0
+    for group in range(len(start) - 1):
+        members = rows[start[group] : start[group + 1]]
+        scores, outcomes = score[members], outcome[members]
+        above = above_tie = 0
+        first_hit = hits
+        for position in range(len(members)):
+            hits += outcomes[position] == HIT
+            above += outcomes[position] == FALSE_ALARM
+            if position + 1 == len(members) or scores[position + 1] != scores[position]:
+                for hit in range(first_hit, hits):
+                    most[hit], fewest[hit] = above, above_tie
+                first_hit, above_tie = hits, above
 
 
 @kernel

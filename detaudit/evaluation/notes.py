@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from detaudit.boxes.grouping import Groups
 from detaudit.boxes.tables import LabelKind
 from detaudit.evaluation.cause_names import Cause
 from detaudit.evaluation.causes import false_alarm_causes
-from detaudit.evaluation.curves import defined_mean, trace
-from detaudit.evaluation.outcomes import HIT, UNSCORED
+from detaudit.evaluation.curves import defined_mean, over_ties
+from detaudit.evaluation.outcomes import UNSCORED
 from detaudit.evaluation.result import Result
 from detaudit.wording import counted, figure, score_text
 
@@ -69,22 +68,10 @@ def _leaves_labels(result: Result) -> bool:
 
 
 def _range_over_ties(result: Result) -> tuple[float, float]:
-    match, (rows, start) = result.match, result.ranking.by_class
-    score, is_hit = result.predictions.score.take(rows), match.outcome.take(rows) == HIT
-    new_tie = np.r_[True, score[1:] != score[:-1]]
-    new_tie[start[start < len(rows)]] = True
-    tie = np.cumsum(new_tie, dtype=np.int32)
-    has_hit = np.zeros(len(rows) + 1, bool)
-    has_hit[tie[is_hit]] = True
-    movable = np.flatnonzero(has_hit.take(tie))
-
-    def ap_with(goes_last: np.ndarray) -> float:
-        order = rows.copy()
-        order[movable] = rows[movable][np.argsort(2 * tie[movable] + goes_last, kind="stable")]
-        curves = trace(Groups(order, start), match.outcome, match.matcher.required_per_class)
-        return defined_mean(curves.average_precision(match.matcher.protocol.area_rule)) or 0.0
-
-    return ap_with(is_hit[movable]), ap_with(~is_hit[movable])
+    match, rule = result.match, result.match.matcher.protocol.area_rule
+    extremes = over_ties(match.curves, result.ranking.by_class, match.outcome, result.predictions)
+    worst, best = (defined_mean(curves.average_precision(rule)) or 0.0 for curves in extremes)
+    return worst, best
 
 
 def _on_cap(result: Result) -> Iterator[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detaudit.boxes.arrays import Floats, Ints, Mask
-from detaudit.boxes.conventions import areas
+from detaudit.boxes.conventions import areas_in_parts
 from detaudit.boxes.dataset import Federation, LabelSet
 from detaudit.boxes.kernel import kernel
 from detaudit.boxes.tables import Predictions
@@ -43,7 +43,8 @@ def select(
     predictions = ranking.predictions
     unmatched = np.full(len(predictions), FALSE_ALARM)
     if np.isfinite(protocol.area_limits[0]):
-        unmatched[~within(areas(predictions.box), *protocol.area_limits)] = IGNORED
+        for part, area in areas_in_parts(predictions.box):
+            unmatched[part][~within(area, *protocol.area_limits)] = IGNORED
     if suppressor is not None:
         np.maximum(unmatched, (suppressor >= 0) * SUPPRESSED, out=unmatched)
     largest_image = np.diff(ranking.by_image.start).max(initial=0)

@@ -5,6 +5,7 @@ from typing import Any
 from detaudit.evaluation.notes import accepted_labels, notes_on
 from detaudit.evaluation.result import Result
 from detaudit.evaluation.settings import NmsMethod
+from detaudit.threads import both
 from detaudit.wording import score_text
 
 
@@ -25,17 +26,20 @@ def settings_of(result: Result) -> dict[str, Any]:
 
 
 def summary_of(result: Result) -> dict[str, Any]:
+    metrics, (counts, notes) = both(
+        lambda: result.metrics, lambda: (result.counts, notes_on(result))
+    )
     return {
         "settings": settings_of(result),
         "images": int(result.label_set.covered.sum()),
         "labels": len(result.labels),
         "predictions": len(result.predictions),
         "accepted_labels": accepted_labels(result),
-        "metrics": result.metrics,
+        "metrics": metrics,
         "capped_metrics": result.capped_metrics,
-        "counts": result.counts,
+        "counts": counts,
         "rates": result.rates,
-        "notes": notes_on(result),
+        "notes": notes,
     }
 
 

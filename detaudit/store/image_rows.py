@@ -17,7 +17,7 @@ from detaudit.images.pictures import PictureFile
 from detaudit.progress import Progress, tracked
 from detaudit.store import schema
 from detaudit.store.database import Database
-from detaudit.store.rows import from_json, put_rows, to_json
+from detaudit.store.rows import from_json, plain_rows, put_rows, to_json
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,7 @@ def write_images(
 
 
 def read_images(connection: Connection, database: Database, folder: Path) -> Images:
-    rows = connection.execute(select(schema.images).order_by(schema.images.c.id)).all()
+    rows = list(plain_rows(connection, select(schema.images).order_by(schema.images.c.id)))
     _, paths, widths, heights, files, texts = zip(*rows, strict=True) if rows else ((),) * 6
     details = from_json(texts, _Details)
     attributes: dict[str, list[Any]] = defaultdict(lambda: [None] * len(rows))

@@ -5,17 +5,22 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from detaudit.boxes.arrays import Ints
 from detaudit.boxes.dataset import LabelSet
 from detaudit.boxes.tables import Labels
 from detaudit.progress import Progress, silent, tracked
 from detaudit.store import codec, schema
-from detaudit.store.rows import from_json, put_rows, to_json
+from detaudit.store.rows import from_json, plain_rows, put_rows, to_json
 
 _BATCH = 5_000
 _sets, _labels = schema.label_sets, schema.labels
+_ROW = np.dtype(
+    [("id", "i8"), ("image", "i4"), ("class_", "i4"), ("kind", "u1")]
+    + [(name, "f8") for name in ("x", "y", "w", "h", "area")]
+    + [("details", "O")]
+)
 
 
 class _Details(msgspec.Struct, omit_defaults=True, gc=False):
@@ -78,27 +83,19 @@ def read_label_sets(connection: Connection, images: int, progress: Progress) -> 
 
 
 def _read_labels(connection: Connection, key: int) -> Labels:
-    query = select(*_labels.c[1:]).where(_labels.c.label_set == key).order_by(_labels.c.id)
-    cursor = connection.execute(query).cursor  # plain tuples: wrapping each row doubles the time
-    assert cursor is not None
-    parts = [Labels.empty()]
-    while rows := cursor.fetchmany(_BATCH):
-        id_, image, class_, kind, *box, area, texts = zip(*rows, strict=True)
-        details = from_json(texts, _Details)
-        part = Labels.of(
-            image=image,
-            class_=class_,
-            box=np.array(box, float).T,
-            id=id_,
-            area=area,
-            kind=kind,
-            accepted_from=[entry.accepted_from for entry in details],
-            source_id=[entry.source_id for entry in details],
-            attributes=[entry.attributes for entry in details],
-            extra=[entry.extra for entry in details],
-        )
-        parts.append(part)
-    return Labels.concatenate(parts)
+    this_set = _labels.c.label_set == key
+    count = connection.execute(select(func.count()).where(this_set)).scalar_one()
+    query = select(*_labels.c[1:]).where(this_set).order_by(_labels.c.id)
+    rows = np.fromiter(plain_rows(connection, query), _ROW, count)
+    details = from_json(rows["details"].tolist(), _Details)
+    return Labels.of(
+        **{name: rows[name] for name in ("id", "image", "class_", "kind", "area")},
+        box=np.column_stack([rows[name] for name in "xywh"]),
+        accepted_from=[entry.accepted_from for entry in details],
+        source_id=[entry.source_id for entry in details],
+        attributes=[entry.attributes for entry in details],
+        extra=[entry.extra for entry in details],
+    )
 
 
 def _changing_columns(label_set: LabelSet) -> dict[str, Any]:

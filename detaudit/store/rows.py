@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
-from sqlalchemy import Connection, Table, insert
+from sqlalchemy import Connection, Executable, Table, insert
 
 Details = TypeVar("Details")
 _ENCODER = msgspec.json.Encoder(enc_hook=lambda number: number.tolist())
@@ -22,6 +22,11 @@ def from_json(texts: Sequence[str], kind: type[Details]) -> list[Details]:
     for start in range(0, len(texts), _BATCH):
         values += decoder.decode_lines("\n".join(texts[start : start + _BATCH]))
     return values
+
+
+def plain_rows(connection: Connection, query: Executable) -> Iterable[tuple[Any, ...]]:
+    """The driver's own tuples, since wrapping each row doubles the time."""
+    return cast(Iterable[tuple[Any, ...]], connection.execute(query).cursor)
 
 
 def put_rows(connection: Connection, table: Table, rows: Iterable[tuple[Any, ...]]) -> None:

@@ -32,7 +32,7 @@ def remove_run(connection: Connection, name: str) -> None:
     connection.execute(delete(_runs).where(_runs.c.name == name))
 
 
-def read_runs(connection: Connection, progress: Progress) -> list[Run]:
+def read_runs(connection: Connection) -> list[Run]:
     rows = connection.execute(select(_runs).order_by(_runs.c.position)).all()
     return [
         Run(
@@ -41,7 +41,7 @@ def read_runs(connection: Connection, progress: Progress) -> list[Run]:
             row.scored,
             msgspec.json.decode(row.source, type=dict),
         )
-        for row in tracked(rows, "Reading predictions", progress)
+        for row in rows
     ]
 
 
@@ -50,7 +50,8 @@ def _read_predictions(connection: Connection, key: int) -> Predictions:
     size = connection.scalar(select(func.sum(func.length(_chunks.c.image))).where(this_run))
     count = (size or 0) // 4
     # Filled in place, so that a large run is never in memory twice.
-    table = Predictions.of(image=0, class_=0, box=np.empty((count, 4)), score=0)
+    image, class_ = np.empty((2, count), np.int32)
+    table = Predictions(image, class_, np.empty((count, 4)), np.empty(count))
     start = 0
     for blobs in connection.execute(
         select(*_chunks.c[2:]).where(this_run).order_by(_chunks.c.number)

@@ -7,25 +7,40 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, Table, bindparam, delete, select, update
 
-from detaudit.boxes.dataset import Dataset
+from detaudit.boxes.dataset import Dataset, Images, LabelSet, Run
 from detaudit.editing import changes
 from detaudit.editing.snapshot import ErrorKey, ImageKey, Mark, Snapshot, Verdict
 from detaudit.progress import Progress
 from detaudit.store import image_rows, label_rows, run_rows, schema
 from detaudit.store.database import Database
 from detaudit.store.rows import from_json, put_rows, to_json
+from detaudit.threads import both
+
+_WORTH_SORTING_AHEAD = 1_000_000
 
 
 def read_snapshot(
     connection: Connection, database: Database, folder: Path, progress: Progress
 ) -> Snapshot:
-    progress("Reading images", None)
-    images = image_rows.read_images(connection, database, folder)
+    def read_rows() -> tuple[Images, list[LabelSet]]:
+        progress("Reading images", None)
+        images = image_rows.read_images(connection, database, folder)
+        return images, label_rows.read_label_sets(connection, len(images), progress)
+
+    def read_runs() -> list[Run]:
+        # The caller's transaction keeps writers out, so a second one sees the same file.
+        with database.transaction() as beside:
+            runs = run_rows.read_runs(beside)
+        if runs and len(runs[0].predictions) > _WORTH_SORTING_AHEAD:
+            _ = runs[0].predictions.best_first  # while the labels are still being read
+        return runs
+
+    (images, label_sets), runs = both(read_rows, read_runs)
     dataset = Dataset(
         images,
         image_rows.read_classes(connection),
-        tuple(label_rows.read_label_sets(connection, len(images), progress)),
-        tuple(run_rows.read_runs(connection, progress)),
+        tuple(label_sets),
+        tuple(runs),
         connection.execute(select(schema.project.c.reference)).scalar_one(),
     )
     return Snapshot(

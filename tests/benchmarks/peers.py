@@ -32,10 +32,12 @@ scoring.evaluate(); scoring.accumulate(); scoring.summarize()
 
 def run(workloads):
     table("Against peers", "Job", "Workload", "detaudit", "Faster peer", "Ratio", "Target", "")
-    for shape in ("coco", "dense", "longtail", "drone"):
-        rescoring(workloads, shape)
-    analyses(workloads)
-    whole_processes(workloads)
+    if workloads.wanted("engine"):
+        for shape in ("coco", "dense", "longtail", "drone"):
+            rescoring(workloads, shape)
+        analyses(workloads)
+    if workloads.wanted("processes"):
+        whole_processes(workloads)
 
 
 def report(job, workload, ours, theirs, target):
@@ -140,12 +142,13 @@ def analyses(workloads):
 
 
 def whole_processes(workloads):
-    def peer_seconds(files, repeats):
+    def in_turns(command, files, repeats):
+        """Ours, and the faster peer's."""
         scripts = (WHOLE_PEER.format(peer.__name__) for peer in PEERS.values())
-        return min(
-            process(sys.executable, "-c", script, *files, repeats=repeats).seconds
-            for script in scripts
-        )
+        commands = command, *((sys.executable, "-c", script, *files) for script in scripts)
+        jobs = (lambda _, each=each: process(*each) for each in commands)
+        ours, *theirs = median_seconds(*jobs, repeats=repeats)
+        return ours, min(theirs)
 
     command = *DETAUDIT, "eval", "--protocol", "coco"
     for shape, scale, target in (
@@ -155,9 +158,8 @@ def whole_processes(workloads):
         ("coco", 0.02, None),
     ):
         gt, pred = files = workloads.files(shape, scale)
-        ours = process(*command, "--gt", gt, "--pred", pred, repeats=5).seconds
+        times = in_turns((*command, "--gt", gt, "--pred", pred), files, 9)
         name = shape if scale == 1 else f"{shape} × {scale}"
-        report("`eval` from JSON, whole process", name, ours, peer_seconds(files, 5), target)
-    ours = process(*command, workloads.project("coco", 10), repeats=3).seconds
-    theirs = peer_seconds(workloads.files("coco", 10), 3)
-    report("`eval` from a project; the peer from JSON", "coco × 10", ours, theirs, 2)
+        report("`eval` from JSON, whole process", name, *times, target)
+    times = in_turns((*command, workloads.project("coco", 10)), workloads.files("coco", 10), 5)
+    report("`eval` from a project; the peer from JSON", "coco × 10", *times, 2)

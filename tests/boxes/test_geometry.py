@@ -79,6 +79,7 @@ def test_stable_order_tells_apart_values_one_bit_apart():
     rng = np.random.default_rng(0)
     values = rng.choice([-2.5, -0.0, 0.0, 0.3, np.nextafter(0.3, 1), 127.0], 5000)
     assert (stable_order(values) == np.argsort(values, kind="stable")).all()
+    assert (stable_order(values, falling=True) == np.argsort(-values, kind="stable")).all()
 
 
 def test_grouping_keeps_the_given_order():

@@ -57,6 +57,13 @@ def test_a_crowded_image_is_not_capped_by_default():
     assert noted(result, "0.663")
 
 
+def test_a_note_gives_the_range_of_ap_over_the_orders_of_a_tie():
+    tied = evaluate(one_image([HERE, THERE], [HERE, NOWHERE, THERE, NOWHERE], [0.9, 0.5, 0.5, 0.5]))
+    # Last among its three, the second hit has precision 2/4; first, 1.
+    assert noted(tied, f"from {(51 + 50 * 0.5) / 101:.3f} to 1.000")
+    assert not noted(evaluate(one_image([HERE, THERE], [HERE, NOWHERE, THERE])), "Tied scores")
+
+
 def test_no_threshold_splits_a_tie():
     dataset = one_image([HERE], [NOWHERE, HERE], [0.5, 0.5])
     result = evaluate(dataset)

@@ -245,7 +245,7 @@ def _side(
     place = place_of.take(table.image)
     rows: Ints = np.flatnonzero(place >= 0)
     if isinstance(box_set, Run):
-        rows = rows[stable_order(-box_set.predictions.score[rows])]
+        rows = rows[stable_order(box_set.predictions.score[rows], falling=True)]
     rows, start = group_by(place, len(images), rows)
     if depth is not None:
         rows = rows[np.arange(len(rows)) - start[place[rows]] < depth[place[rows]]]

@@ -63,14 +63,13 @@ def _table(pieces: Iterator[list[_Result]]) -> Table:
     for results in pieces:
         is_named = bool(results) and results[0].file_name is not None
         image_of = image_of or attrgetter("image_id", *["file_name"] * is_named)
-        classes = map(attrgetter("category_id"), results)
-        boxes = chain.from_iterable(map(attrgetter("bbox"), results))
-        score = np.fromiter(map(attrgetter("score"), results), float, len(results))
+        boxes = chain.from_iterable([result.bbox for result in results])
+        score = np.array([result.score for result in results], float)
         is_scored = is_scored or not np.isnan(score).all()
         parts.append(
             (
                 np.fromiter(map(image_codes.__getitem__, map(image_of, results)), np.int32),
-                np.fromiter(map(class_codes.__getitem__, classes), np.int32),
+                np.array([class_codes[result.category_id] for result in results], np.int32),
                 np.fromiter(boxes, float, 4 * len(results)),
                 score,
             )
