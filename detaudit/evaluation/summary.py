@@ -26,9 +26,7 @@ def settings_of(result: Result) -> dict[str, Any]:
 
 
 def summary_of(result: Result) -> dict[str, Any]:
-    metrics, (counts, notes) = both(
-        lambda: result.metrics, lambda: (result.counts, notes_on(result))
-    )
+    metrics, notes = both(lambda: result.metrics, lambda: notes_on(result))
     return {
         "settings": settings_of(result),
         "images": int(result.label_set.covered.sum()),
@@ -37,7 +35,7 @@ def summary_of(result: Result) -> dict[str, Any]:
         "accepted_labels": accepted_labels(result),
         "metrics": metrics,
         "capped_metrics": result.capped_metrics,
-        "counts": counts,
+        "counts": result.counts,
         "rates": result.rates,
         "notes": notes,
     }

@@ -57,7 +57,9 @@ class Suppression:
         rows = group_by(table.image, len(self.ranking.images), self.ranking.by_class.rows).rows
         image, class_ = table.image.take(rows), table.class_.take(rows)
         group = np.zeros(len(rows), np.int32)
-        group[rows[1:]] = np.cumsum((image[1:] != image[:-1]) | (class_[1:] != class_[:-1]))
+        is_new = (image[1:] != image[:-1]) | (class_[1:] != class_[:-1])
+        # Left to cast the column itself, cumsum would hold the GIL and stall the window.
+        group[rows[1:]] = is_new.astype(np.int32).cumsum(dtype=np.int32)
         return replace(table, image=group)
 
     def apply(self, nms: Nms) -> Survivors:

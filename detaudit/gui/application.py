@@ -1,6 +1,5 @@
 """The Qt application around the window, and its safety nets."""
 
-import gc
 import logging
 import signal
 import sys
@@ -10,12 +9,13 @@ from functools import partial
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from detaudit.atomic import atomic_path
 from detaudit.exceptions import InputError
 from detaudit.folders import user_folder
+from detaudit.gui.garbage import collector
 from detaudit.gui.jobs import activity
 from detaudit.gui.shell.opener import Opener
 from detaudit.gui.shell.window import MainWindow
@@ -47,21 +47,7 @@ def run(begin: Callable[[Opener], object] | None, screenshot: Path | None) -> No
 
 def prepare_process(application: QApplication) -> None:
     sys.setswitchinterval(0.001)  # so that a busy worker holds up the UI thread only briefly
-    _collect_garbage_on_ui_thread(application)
-
-
-def _collect_garbage_on_ui_thread(parent: QObject) -> None:
-    """A widget that the collector frees from a worker thread crashes Qt."""
-
-    def collect() -> None:
-        young, middle, old = gc.get_count()
-        if young > 2000:
-            gc.collect(2 if old > 30 else 1 if middle > 10 else 0)
-
-    gc.disable()
-    timer = QTimer(parent, interval=500)
-    timer.timeout.connect(collect)
-    timer.start()
+    collector().take_over(application)
 
 
 def report_exception(

@@ -179,13 +179,13 @@ class AppState(QObject):
                 return None, None
             progress("Scoring (the first time, this compiles the engine)", None)
             result = project.evaluate(settings, run=run, label_set=label_set)
-            _ = result.counts, result.counts_per_image, result.ap_at_match_iou
+            _ = result.counts, result.counts_per_image, result.ap_at_match_iou, result.match.sweep
             if not expression:
                 return result, None
             from detaudit.analysis.slices import sliced
 
             part = sliced(result, self.parse_slice(expression), progress=progress)
-            _ = part.counts, part.ap_at_match_iou
+            _ = part.counts, part.ap_at_match_iou, part.sweep
             return result, part
 
         self._scoring.start(work, self._show_result, self._refuse_settings)

@@ -35,7 +35,8 @@ def read_snapshot(
             _ = runs[0].predictions.best_first  # while the labels are still being read
         return runs
 
-    (images, label_sets), runs = both(read_rows, read_runs)
+    rows, runs = both(read_rows, read_runs)
+    images, label_sets = rows
     dataset = Dataset(
         images,
         image_rows.read_classes(connection),

@@ -22,7 +22,7 @@ from detaudit.review.query import Query, Show
 from tests.benchmarks.timing import duration, line, table, verdict
 from tests.gui.driver import LEFT, PLAIN, Driver
 
-PATIENCE = 15  # seconds after which a job is cancelled
+PATIENCE = 30  # seconds after which a job is cancelled
 START = """
 import os, sys
 from detaudit.cli.main import run
@@ -65,17 +65,17 @@ class Stalls(QObject):
 
     def __init__(self):
         super().__init__()
+        self._busy_until = 0
         self._timer = QTimer(self, interval=2, timeout=self._tick)
 
     def during(self, app, action):
+        spin(0.6)  # for what is left of the job before
         self._last, self._longest = time.perf_counter(), 0
         self._timer.start()
         started = self._last
         action()
-        while True:
-            spin(0.15)
-            if not activity().running:
-                break
+        while activity().running or time.perf_counter() - max(self._busy_until, started) < 0.2:
+            spin(0.02)
             if app.window.page and time.perf_counter() - started > PATIENCE:
                 activity().cancel_all()
         self._timer.stop()
@@ -84,7 +84,7 @@ class Stalls(QObject):
     def _tick(self):
         now = time.perf_counter()
         self._longest, self._last = max(self._longest, now - self._last), now
-        if activity().running or not hasattr(self, "_busy_until"):
+        if activity().running:
             self._busy_until = now
 
 
@@ -92,6 +92,7 @@ def spin(seconds):
     until = time.perf_counter() + seconds
     while time.perf_counter() < until:
         QApplication.processEvents()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         time.sleep(0.0005)
 
 

@@ -1,6 +1,9 @@
 """What the tabs share: the result in hand, work that comes later, and doors into Review."""
 
+import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QObject, QTimer
@@ -41,6 +44,8 @@ class ScoredTab(View):
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
+        self.slow_work = threading.Lock()
+        """Held by each `Later` in turn: all at once, they would starve the UI thread."""
         self._content = column(margin=_MARGIN)
         self.page = OrEmpty(frame(self._content))
         self.setLayout(column(self.page))
@@ -109,11 +114,25 @@ class Later(QObject, Generic[Answer]):
 
     def _start(self) -> None:
         if self._work:
-            self._job.start(self._work, self._take, None if self._job.title else quietly)
+            in_turn = partial(_in_turn, _tab_of(self).slow_work, self._work)
+            self._job.start(in_turn, self._take, None if self._job.title else quietly)
 
     def _take(self, answer: Answer) -> None:
         self.answer = self.latest = answer
         self._arrived()
+
+
+def _tab_of(part: QObject | None) -> ScoredTab:
+    assert part is not None
+    return part if isinstance(part, ScoredTab) else _tab_of(part.parent())
+
+
+def _in_turn(
+    turn: AbstractContextManager[object], work: Callable[[Progress], Answer], progress: Progress
+) -> Answer:
+    with turn:
+        progress("", None)  # it may have been cancelled while it waited
+        return work(progress)
 
 
 def quietly(_: InputError) -> None:

@@ -117,6 +117,8 @@ class ImagesPanel(View):
 
     def _matching_names(self) -> Mask:
         paths, wanted = self.state.dataset.images.path, self.search.text().strip().casefold()
+        if not wanted:
+            return np.ones(len(paths), bool)
         if self._named[0] is not paths or self._named[1] != wanted:
             self._named = (
                 paths,

@@ -53,6 +53,7 @@ class ReviewState(QObject):
         self._building = Job(self, "Finding causes")
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._build)
+        state.dataset_changed.connect(self._pause.stop)  # a new result is on its way
         state.result_changed.connect(self._take_result)
         state.records_changed.connect(self._take_verdicts)
         state.replayed.connect(self._return_to)

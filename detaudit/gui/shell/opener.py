@@ -180,7 +180,7 @@ class Opener(QObject):
         def prepared(progress: Progress) -> Any:
             answer = work(progress)
             if isinstance(answer, Opened):  # what the first views would stall on
-                _ = answer.project.dataset.images.by_name
+                _ = answer.project.dataset.images.by_name, answer.project.dataset.images.tie_rank
                 if "run" in view:
                     answer.project.dataset.run(view["run"])
                 import_module("detaudit.gui.review.workspace")

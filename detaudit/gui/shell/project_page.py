@@ -3,7 +3,7 @@
 from functools import partial
 from importlib import import_module
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QStackedWidget, QTabWidget, QToolButton
 
 from detaudit.gui.actions import Handlers
@@ -19,6 +19,7 @@ from detaudit.gui.widgets.basics import STRETCH, column, frame, row, styled
 WORKSPACES = ("review", "metrics", "checks", "agreement", "accept")
 """Each is the class `<Name>Workspace` in `gui/<name>/workspace.py`, built when first shown."""
 _HOMES = {"file.export": "checks", "file.report": "accept"}
+_BREATH_MS = 3
 
 
 class ProjectPage(View):
@@ -36,18 +37,16 @@ class ProjectPage(View):
         state.workspace_requested.connect(self.show_workspace)
         state.blind_changed.connect(self.set_blind)
         state.result_changed.connect(self._preload, Qt.ConnectionType.SingleShotConnection)
+        QTimer.singleShot(_BREATH_MS, self, self._begin)
 
     @property
     def is_pack(self) -> bool:
         return self.state.project.recall("pack") is not None
 
     def show_workspace(self, name: str) -> Workspace:
-        """A pack has only its labelling view, whatever is asked for."""
-        name = "labelling" if self.is_pack else name
-        if name not in self._workspaces:
-            self._workspaces[name] = self._build(name)
-            self._stack.addWidget(self._workspaces[name])
-        workspace = self._workspaces[name]
+        workspace = self._workspace(name)
+        if self._stack.indexOf(workspace) < 0:
+            self._stack.addWidget(workspace)
         self._stack.setCurrentWidget(workspace)
         self._stack.setFocusProxy(workspace)
         for each, widget in self._buttons.items():
@@ -76,6 +75,21 @@ class ProjectPage(View):
                 handlers |= view.handlers()
         return handlers
 
+    def _begin(self) -> None:
+        """Review is built, then shown: in one go, the window would stall."""
+        if not self._workspaces:
+            self._workspace("review")
+            QTimer.singleShot(_BREATH_MS, self, self._begin)
+        elif not self._stack.count():
+            self.show_workspace("review")
+
+    def _workspace(self, name: str) -> Workspace:
+        """A pack has only its labelling view, whatever is asked for."""
+        name = "labelling" if self.is_pack else name
+        if name not in self._workspaces:
+            self._workspaces[name] = self._build(name)
+        return self._workspaces[name]
+
     def _preload(self) -> None:
         """So that the first visit to a workspace does not wait for its imports."""
         modules = [f"detaudit.gui.{name}.workspace" for name in WORKSPACES]
@@ -87,6 +101,7 @@ class ProjectPage(View):
             module, title = "detaudit.gui.agreement.labelling", "LabellingView"
             self.state.blind_changed.emit(True)
         workspace: Workspace = getattr(import_module(module), title)(self.state)
+        workspace.setParent(self._stack)
         return workspace
 
     def _rail_button(self, name: str) -> QToolButton:

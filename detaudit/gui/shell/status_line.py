@@ -32,6 +32,8 @@ class Figures(View):
         self._ladder, self._checking = Job(self, keeps_up=True), Job(self)
         self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settle.timeout.connect(self._compute_overall)
+        state.dataset_changed.connect(self._settle.stop)
+        state.settings_changed.connect(self._settle.stop)
         self._recheck = QTimer(self, singleShot=True, interval=_CHECK_MS)
         self._recheck.timeout.connect(self._count_findings)
         state.dataset_changed.connect(self._recheck.start)

@@ -11,6 +11,7 @@ from detaudit.api.project import Project
 from detaudit.api.relinking import has_lost_pictures
 from detaudit.exceptions import InputError
 from detaudit.gui.actions import Handlers
+from detaudit.gui.garbage import collector
 from detaudit.gui.icons import application_icon
 from detaudit.gui.jobs import activity
 from detaudit.gui.preferences import add_recent_project, preference, set_preference
@@ -82,7 +83,6 @@ class MainWindow(QMainWindow):
         self._pages.addWidget(self.page)
         self._pages.setCurrentWidget(self.page)
         state.rescore()
-        self.page.show_workspace("review")
         self.menus.update()
         return state
 
@@ -97,6 +97,7 @@ class MainWindow(QMainWindow):
             self.page.deleteLater()
             self.status.show_state(None)
             self.page = self._memory = None
+            collector().is_full_round_due = True  # the views hold the project in cycles
             self.setWindowTitle("detaudit")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -1,5 +1,6 @@
 """A plot with axis titles, a legend, a hover read-out and export."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,7 @@ from detaudit.gui.widgets.figure_export import ask_and_save_figure, figure_bytes
 from detaudit.gui.widgets.series import Chart, Range, Rule, Series
 
 UNIT: Range = (0, 1)
+_MS_BETWEEN_SET_UPS = 30
 
 
 class Plot(QFrame):
@@ -24,6 +26,7 @@ class Plot(QFrame):
 
     picked = Signal(int, int)
     """A click on a point or bar: the series' place in the list, and the point's in the series."""
+    _last_set_up = 0.0
 
     def __init__(
         self,
@@ -45,8 +48,8 @@ class Plot(QFrame):
         self.setMinimumSize(170, 150)
         self._export = icon_button("export", "Save as PNG or SVG", self.export)
         self._export.setParent(self)
-        self._soon = QTimer(self, singleShot=True, interval=0)
-        self._soon.timeout.connect(self.drawn)
+        self._soon = QTimer(self, singleShot=True)
+        self._soon.timeout.connect(self._draw_in_turn)
         theme().changed.connect(self._change)
 
     @property
@@ -93,14 +96,24 @@ class Plot(QFrame):
         return QSize(600, 480)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._soon.start()
+        self._soon.start(0)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._export.adjustSize()
         self._export.move(self.width() - self._export.width() - 4, 4)
         self._change()
 
+    def _draw_in_turn(self) -> None:
+        """Several plots that were set up in one go would hold up the user's input."""
+        if self._view is not None:
+            self.drawn()
+        elif 1000 * (time.monotonic() - Plot._last_set_up) < _MS_BETWEEN_SET_UPS:
+            self._soon.start(_MS_BETWEEN_SET_UPS)
+        else:
+            self.drawn()
+            Plot._last_set_up = time.monotonic()
+
     def _change(self, **fields: Any) -> None:
         self._chart = replace(self._chart, **fields)
         if self.isVisible():
-            self._soon.start()
+            self._soon.start(0)
