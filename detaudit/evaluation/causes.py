@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detaudit.boxes.arrays import Floats, Ints, Mask
+from detaudit.boxes.grouping import as_keys
+from detaudit.boxes.kernel import kernel
 from detaudit.boxes.overlap import find_overlaps
 from detaudit.evaluation.cause_names import Cause
 from detaudit.evaluation.match import Match
@@ -115,15 +117,20 @@ def _first_fitting(
     """For each row, the first test that one of its pairs passes, and the best such pair."""
     passed = np.select([fits for _, fits in tests], range(len(tests)), len(tests))
     merit = np.where(passed < len(tests), 2 * (len(tests) - passed) + iou, 0)
-    best = np.zeros(size)
-    np.maximum.at(best, subject, merit)
-    winners = np.flatnonzero((merit == best[subject]) & (merit > 0))[::-1]
-    pair = np.full(size, len(merit), np.int32)
-    pair[subject[winners]] = winners
-    pair = pair[rows]
+    pair = _best_pairs(as_keys(subject), merit, size)[rows]
     causes = np.array([*(cause for cause, _ in tests), otherwise], np.uint8)
     return Causes(
         causes[np.append(passed, len(tests))[pair]],
         np.append(evidence, -1)[pair],
         np.append(iou, np.nan)[pair],
     )
+
+
+@kernel
+def _best_pairs(subject: Ints, merit: Floats, size: int) -> Ints:
+    """For each subject, the first of its pairs with the most merit; without any, one past all."""
+    pair, best = np.full(size, len(merit), np.int32), np.zeros(size)
+    for index in range(len(merit)):
+        if merit[index] > best[subject[index]]:
+            pair[subject[index]], best[subject[index]] = index, merit[index]
+    return pair

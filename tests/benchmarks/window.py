@@ -315,7 +315,7 @@ def stalls(app, workloads):
                 if each.isVisible()
             ][:1]:
                 for index in range(1, tabs.count()):
-                    title = f"{name.capitalize()} ▸ {tabs.tabText(index)}"
+                    title = f"{name.capitalize()} ▸ {tabs.tabText(index).partition(' (')[0]}"
                     rows.setdefault(title, []).extend(
                         watch.during(
                             app, lambda tabs=tabs, index=index: tabs.setCurrentIndex(index)
