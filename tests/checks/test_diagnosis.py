@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from detaudit import InputError, Project
+from detaudit import InputError, Project, load
 from detaudit.boxes.dataset import Classes, Run
 from detaudit.boxes.tables import Labels, Predictions
 from tests.benchmarks.diagnosis import real_sets
 from tests.checks import misreadings
 from tests.checks.misreadings import BOX_MISTAKES, miswritten, table_of, with_columns
-from tests.checks.sound_sets import sound_set
+from tests.checks.sound_sets import clipped, sound_set
 from tests.scenes import dataset_of, one_image, random_scene
 
 SOUND, PICTURED = sound_set(), sound_set(16, pictures=True)
@@ -186,6 +186,29 @@ def test_edges_that_stop_two_pixels_short_are_a_doubt():
     assert suggestion(from_one) is None
     doubt = suggestion(miswritten(from_one, "labels", "one pixel off"))
     assert doubt.reading.origin == 1 and not doubt.is_sure
+
+
+def test_a_run_that_starts_at_one_is_a_doubt_only_beside_labels_that_start_at_zero():
+    def inside_last_pixel(dataset, side):
+        table = table_of(dataset, side)
+        frame = dataset.images.frame[table.image]
+        return with_columns(dataset, side, box=clipped(table.box, frame - 1))
+
+    sound = inside_last_pixel(inside_last_pixel(sound_set(80, noise=0.08), "run"), "labels")
+    wrong = miswritten(sound, "run", "one pixel off")
+    doubt = suggestion(wrong)
+    assert doubt.reading.origin == 1 and doubt.subjects[0].is_run and not doubt.is_sure
+    assert suggestion(miswritten(wrong, "labels", "one pixel off")) is None
+
+
+def test_a_shifted_model_in_a_real_crowd_is_not_misread_in_some_files(shared_data):
+    folder = shared_data / "sets" / "txl-pbc-test"
+    crowded = load(folder / "data.yaml", folder / "predictions.json").dataset
+    box = table_of(crowded, "run").box
+    for shift in ([0.3, -0.3], [-0.25, 0.25], [0.28, -0.2], [-0.2, 0.3]):
+        moved = box + np.hstack([shift * box[:, 2:], np.zeros((len(box), 2))])
+        doubt = suggestion(with_columns(crowded, "run", box=moved))
+        assert doubt is None or not doubt.is_sure
 
 
 @pytest.mark.parametrize("step", [1, -1, 13])

@@ -110,6 +110,8 @@ def _by_overlap(trial: Trial, tally: _Tally) -> Confidence:
         gained >= max(fewest, 4 * lost)
         and match_evidence(iou).sum() >= (2.5 if is_biased else 1.3) * match_evidence(given).sum()
         and (finds_most or not (is_contrived or (is_biased and not tally.mends)))
+        # In crowds, the luckiest images of any reading match a few boxes each.
+        and (finds_most or tally.mends or not trial.is_partial)
         and (
             pairs.are_centred
             or (tally.mends and not (is_biased or pairs.are_few or reading.rescales))

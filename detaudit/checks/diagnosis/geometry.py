@@ -22,6 +22,8 @@ _POOR_IMAGES, _POOR_BOXES = 30, 750
 _STRAY_IMAGES = 0.015
 _HEADERS = 16
 _FINALISTS = 8
+_DEPTH_TO_SORT_IMAGES = 32
+"""Each image is then judged alone, and its one match may lie under many false alarms."""
 _FLAWS = ("of boxes leave the picture", "of boxes are inverted", "of boxes are under a pixel")
 _VISIBLE = 0.005
 
@@ -83,9 +85,10 @@ def _images_concerned(trial: Trial, *, is_partial: bool) -> Ints | None:
         turned = np.flatnonzero(sample.headers.read().orientation != UPRIGHT)
         if not is_partial:
             return turned
-    if is_partial and (everywhere := try_out(sample.whole(), [trial.proposal])[0]).is_partial:
-        return np.flatnonzero(everywhere.concerned)
-    return None
+    if not is_partial:
+        return None
+    (everywhere,) = try_out(sample.whole(_DEPTH_TO_SORT_IMAGES), [trial.proposal])
+    return np.flatnonzero(everywhere.concerned) if everywhere.is_partial else None
 
 
 def _shares(

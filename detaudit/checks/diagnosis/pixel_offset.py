@@ -33,6 +33,8 @@ class _Edges(NamedTuple):
     """On the opposite border, which undoing the offset would cross."""
     held_back: int
     """Two pixels inside that border if none is nearer, as no way of counting pixels explains."""
+    one_short: int
+    """One pixel inside it if none is nearer. Labelling tools do that, but a detector clips at 0."""
 
 
 def offset_rival(sample: Sample) -> Rival | None:
@@ -46,21 +48,24 @@ def offset_rival(sample: Sample) -> Rival | None:
 
 
 def _rival(sample: Sample, index: int, origin: int, offset: Floats) -> Rival | None:
-    one_out, stray, pushed_out, held_back = _edges(sample, index, origin)
+    one_out, stray, pushed_out, held_back, one_short = _edges(sample, index, origin)
     ahead = offset * (origin if index else -origin)
     by_edges = one_out >= max(_FEWEST_EDGES, 1.5 * stray, 5 * pushed_out)
     by_labels = (np.abs(ahead - 1) <= _SLACK).all() and pushed_out <= max(2, stray)
     by_gap = held_back >= _ENOUGH_EDGES and one_out >= _FEWEST_EDGES
-    if not (by_edges or by_labels or by_gap):
+    by_start = origin > 0 and one_short >= _ENOUGH_EDGES and _should_reach_zero(sample, index)
+    if not (by_edges or by_labels or by_gap or by_start):
         return None
     facts = {
         f"{one_out:,} box edges no longer lie one pixel outside the picture": by_edges,
         "matching boxes are no longer a pixel apart": by_labels,
         f"{held_back:,} box edges no longer stop two pixels short of the border": by_gap,
+        f"{one_short:,} box edges no longer start one pixel inside the picture": by_start,
     }
     is_aligned = (np.abs(ahead) < _SLACK).all()
     is_sure = by_edges and one_out >= max(_ENOUGH_EDGES, 3 * stray) and not is_aligned
-    is_side_open = index and not (by_edges or by_gap) and _edges(sample, 0, -origin).pushed_out <= 2
+    is_own_fault = by_edges or by_gap or by_start
+    is_side_open = index and not is_own_fault and _edges(sample, 0, -origin).pushed_out <= 2
     return Rival(
         (sample.subjects[index],),
         replace(sample.sides[index].given, origin=origin),
@@ -69,6 +74,12 @@ def _rival(sample: Sample, index: int, origin: int, offset: Floats) -> Rival | N
         is_harmless=True,
         other_side=sample.subjects[0] if is_side_open else None,
     )
+
+
+def _should_reach_zero(sample: Sample, index: int) -> bool:
+    """Whether this is a run, and its labels are seen to count pixels from 0."""
+    is_run = index > 0 and sample.subjects[index].is_run
+    return is_run and bool((sample.given[0][:, :2] < 1 - _ROUNDING).any())
 
 
 def _edges(sample: Sample, index: int, origin: int) -> _Edges:
@@ -85,8 +96,10 @@ def _edges(sample: Sample, index: int, origin: int) -> _Edges:
     # Labels that already ended a pixel out are then two out, but they are the fewer.
     one_out, two_out = at(ahead, -1), at(ahead, -2)
     beyond = int(np.count_nonzero(ahead < -1 - _ROUNDING)) - two_out * (two_out < one_out)
-    held_back = 0 if (behind < 2 - _ROUNDING).any() else at(behind, 2)
-    return _Edges(one_out, beyond + at(ahead, 0) // 2, at(behind, 0), held_back)
+    held_back, one_short = (
+        0 if (behind < gap - _ROUNDING).any() else at(behind, gap) for gap in (2, 1)
+    )
+    return _Edges(one_out, beyond + at(ahead, 0) // 2, at(behind, 0), held_back, one_short)
 
 
 def _offset_from_labels(sample: Sample) -> Floats:

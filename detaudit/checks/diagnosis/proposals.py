@@ -54,7 +54,7 @@ def proposals_for(sample: Sample) -> list[Proposal]:
 
 def cost_of(reading: BoxReading, given: BoxReading) -> float:
     if reading == _TENSORFLOW:
-        return 3
+        return 1
     cost = _ORIENTATION_COSTS.get(reading.orientation, 10)
     cost += reading.layout is Convention.CXCYWH and given.layout is not Convention.CXCYWH
     cost += 4 * (reading.unit > Unit.FRACTIONS)

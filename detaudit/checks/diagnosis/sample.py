@@ -85,7 +85,7 @@ class Sample:
     def __len__(self) -> int:
         return len(self.images)
 
-    def whole(self, depth: int = DEPTH) -> "Sample":
+    def whole(self, depth: int) -> "Sample":
         """The same sets, on every image."""
         if (self.headers.orientation > 1).any():
             self.headers.read()
