@@ -13,7 +13,7 @@ SERIES_COLOURS = (SKY, ORANGE, GREEN, PURPLE, BLUE, VERMILION, "#9A8FE0", "#A9A2
 class Line(Enum):
     """Lengths of stroke and gap, in line widths."""
 
-    SOLID = ()
+    SOLID = None  # Python 3.11.2 would replace an empty tuple with an object of its own
     DASHED = (3.5, 2.0)
     DOTTED = (1.2, 1.4)
     DASH_DOT = (5.0, 1.5, 1.0, 1.5)
