@@ -32,7 +32,7 @@ def as_keys(values: Ints) -> Ints:
 
 
 def stable_order(values: Floats, *, falling: bool = False) -> Ints:
-    """`np.argsort(values, kind="stable")` for finite values, several times sooner.
+    """`np.argsort(values, kind="stable")` for finite values, or their negatives, but sooner.
 
     NumPy vectorises plain sorting only, so each row number rides in the low bits of its value.
     """

@@ -48,6 +48,7 @@ def is_proper(boxes: Floats) -> Mask:
 def _fused(dataset: Dataset, each: list[Evidence]) -> Evidence:
     """The most confident box on an object stands for it, scored by the mean over all runs."""
     pooled = Predictions.concatenate([evidence.predictions for evidence in each])
+    # np.repeat would hold the GIL and stall the window.
     run = np.concatenate([np.full(len(one.partner), at, np.int32) for at, one in enumerate(each)])
     suppression = Evaluator(replace(dataset, runs=(Run("pooled", pooled),))).suppression
     suppressor = suppression.apply(Nms(_NMS_IOU)).suppressor

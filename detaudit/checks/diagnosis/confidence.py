@@ -106,12 +106,12 @@ def _by_overlap(trial: Trial, tally: _Tally) -> Confidence:
     is_free = reading.rescales or trial.is_partial
     fewest = 50 if is_free and not finds_most else fewest - 2 * tally.mends
     is_contrived = reading.rescales and (reading.orientation != UPRIGHT or not _is_usual(trial))
+    # In crowds, the luckiest images of any reading match a few boxes each.
+    may_be_luck = (is_biased or trial.is_partial) and not tally.mends
     is_clear = (
         gained >= max(fewest, 4 * lost)
         and match_evidence(iou).sum() >= (2.5 if is_biased else 1.3) * match_evidence(given).sum()
-        and (finds_most or not (is_contrived or (is_biased and not tally.mends)))
-        # In crowds, the luckiest images of any reading match a few boxes each.
-        and (finds_most or tally.mends or not trial.is_partial)
+        and (finds_most or not (is_contrived or may_be_luck))
         and (
             pairs.are_centred
             or (tally.mends and not (is_biased or pairs.are_few or reading.rescales))
